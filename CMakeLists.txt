@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tilery VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+
+include(CheckLanguage)
+check_language(CUDA)
+include(CMakeDependentOption)
+cmake_dependent_option(TILERY_CUDA "Build the GPU codelets" ON CMAKE_CUDA_COMPILER OFF)
+if(TILERY_CUDA)
+  # Machine code for Hopper, and PTX from which the driver makes code for every other card.
+  set(CMAKE_CUDA_ARCHITECTURES "90a-real;75-virtual" CACHE STRING "The GPUs to compile for")
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_EXTENSIONS OFF)
+  enable_language(CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # which CMake knows only from 3.25.2
+  find_package(CUDAToolkit 12.4 REQUIRED)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
+include(cmake/StarPU.cmake)
+include(cmake/OpenBLAS.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp codelets/*.cpp algorithms/*.cpp interfaces/c/*.cpp)
+if(TILERY_CUDA)
+  file(GLOB kernels CONFIGURE_DEPENDS codelets/cuda/*.cu)
+  list(FILTER sources EXCLUDE REGEX "runtime/no_gpu.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "runtime/(gpu|copy_threads).cpp$")
+endif()
+
+add_library(tilery SHARED ${sources} ${kernels})
+add_library(Tilery::tilery ALIAS tilery)
+set_target_properties(tilery PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
+                                        LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_compile_features(tilery PUBLIC cxx_std_20)
+target_include_directories(tilery PUBLIC include PRIVATE .)
+target_compile_definitions(tilery PRIVATE TILERY_CUDA=$<IF:$<BOOL:${TILERY_CUDA}>,true,false>)
+target_link_libraries(tilery PRIVATE starpu openblas fmt::fmt-header-only)
+# Worker threads outlive a dlclose, so the library stays loaded.
+target_link_options(tilery PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map,-z,nodelete,-z,defs)
+if(TILERY_CUDA)
+  target_compile_options(tilery PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Werror=all-warnings>")
+  target_link_libraries(tilery PRIVATE CUDA::cudart_static CUDA::cublas)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(CLI11 REQUIRED)
+  add_subdirectory(interfaces/cli)
+
+  # The system's OpenBLAS: the benchmark's peer, and the tests' reference.
+  pkg_check_modules(system_lapack REQUIRED IMPORTED_TARGET openblas)
+  add_library(system_lapack INTERFACE)
+  target_link_libraries(system_lapack INTERFACE PkgConfig::system_lapack lapacke)
+  add_subdirectory(bench)
+
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

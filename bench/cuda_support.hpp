@@ -1,0 +1,16 @@
+// Shared by the benchmark's CUDA files.
+#pragma once
+
+#include "runtime/cuda_handles.hpp"
+
+namespace bench::nvidia {
+
+using tilery::runtime::check;
+
+cublasHandle_t blas();
+
+inline cublasOperation_t operation(char trans) { return trans == 'N' ? CUBLAS_OP_N : CUBLAS_OP_T; }
+inline cublasFillMode_t triangle(char uplo) { return uplo == 'L' ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER; }
+inline cublasDiagType_t diagonal(char diag) { return diag == 'U' ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
+
+}  // namespace bench::nvidia

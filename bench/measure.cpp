@@ -1,0 +1,148 @@
+#include "bench/measure.hpp"
+
+#include <cblas.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <thread>
+#include <tilery/tilery.hpp>
+
+#include "bench/nvidia.hpp"
+#include "bench/problem.hpp"
+
+namespace bench {
+namespace {
+
+using nvidia::Copies;
+using tilery::Devices;
+using tilery::Settings;
+
+constexpr Index largest_for_openblas = 4096;  // beyond this it cannot be the best peer of a GPU
+constexpr double ms_worth_filling = 100;      // short cases get more runs, up to about this long
+constexpr int most_runs = 31;
+constexpr Index hybrid_sms = 2;
+// OpenBLAS's threads spin for a while after a call, on the cores that the next contender needs.
+constexpr auto openblas_rest = std::chrono::milliseconds(60);
+constexpr double fewest_threaded_flops = 1e6;
+
+struct Contender {
+  std::string name;
+  std::function<void()> run;
+  std::function<void()> before = [] {}, after = [] {};  // not timed
+  std::vector<double> times{};
+
+  double time(const Problem& problem) const {
+    problem.fill_outputs();
+    before();
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+    after();
+    return elapsed.count();
+  }
+
+  [[nodiscard]] double median() const {
+    std::vector<double> sorted = times;
+    std::sort(sorted.begin(), sorted.end());
+    return (sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2;
+  }
+};
+
+Contender tilery_with(std::string name, Problem& problem, const Settings& settings) {
+  return {std::move(name), [&] { problem.run_tilery(); }, [=] { tilery::configure(settings); }};
+}
+
+Contender openblas(Problem& problem) {
+  Contender contender{"OpenBLAS", [&] { problem.run_openblas(); }};
+  if (problem.flops() >= fewest_threaded_flops) contender.after = [] { std::this_thread::sleep_for(openblas_rest); };
+  return contender;
+}
+
+Contender vendor(const std::shared_ptr<nvidia::Peer>& peer, Copies copies, const char* how) {
+  return {.name = peer->library() + how, .run = [=] { peer->run(copies); }, .after = [=] { peer->verify(); }};
+}
+
+Settings on(Devices devices, Settings settings) {
+  settings.devices = devices;
+  return settings;
+}
+
+struct Field {
+  std::vector<Contender> contenders;  // the peers, then Tilery
+  bool first_is_plain = false;        // timed, but no peer
+};
+
+Field line_up(const std::string& memory, Problem& problem, const Method& method) {
+  static const Settings given = tilery::settings();
+  Settings ours = given;
+  Field field;
+  auto& all = field.contenders;
+  if (memory == "cpu") {
+    ours.devices = Devices::cpu;
+    all = {openblas(problem)};
+  } else if (memory == "hybrid") {
+    ours.gemm_sms = hybrid_sms;
+    all = {tilery_with("Tilery on CPUs", problem, on(Devices::cpu, ours)), tilery_with("Tilery on the GPU", problem, on(Devices::gpu, ours))};
+  } else if (memory == "capped") {
+    const Shape& matrix = problem.operands.front().shape();
+    ours.gpu_memory = matrix.rows * matrix.cols * Index{sizeof(double)} / 4;
+    all = {tilery_with("Tilery uncapped", problem, given)};
+  } else {
+    const std::shared_ptr peer = nvidia::Peer::make(problem, memory == "device");
+    if (memory == "pageable") {
+      field.first_is_plain = method.with_plain;
+      if (method.with_plain) all.push_back(vendor(peer, Copies::plain, ""));
+      if (std::max({problem.m, problem.n, problem.k}) <= largest_for_openblas) all.push_back(openblas(problem));
+      all.push_back(vendor(peer, Copies::threads, " with copy threads"));
+    } else {
+      all = {memory == "device" ? vendor(peer, Copies::none, "") : vendor(peer, Copies::pinned, " with pinned copies")};
+    }
+  }
+  all.push_back(tilery_with("Tilery", problem, ours));
+  return field;
+}
+
+Memory memory_of(const std::string& name) {
+  if (name == "cpu") return Memory::pageable;
+  if (name != "device" && name != "pinned" && name != "pageable" && name != "hybrid" && name != "capped") {
+    throw std::invalid_argument(fmt::format("the memory is '{}', but must be one of device, pinned, pageable, cpu, hybrid, capped", name));
+  }
+  if (nvidia::name().empty()) throw std::invalid_argument("there is no GPU");
+  return name == "device" ? Memory::device : name == "pinned" ? Memory::pinned : Memory::pageable;
+}
+
+}  // namespace
+
+Outcome measure(const Case& which, const Method& method) {
+  Problem problem(which, memory_of(which.memory));
+  problem.fill_inputs();
+  auto [contenders, first_is_plain] = line_up(which.memory, problem, method);
+
+  for (const Contender& contender : contenders) contender.time(problem);  // the warm-up
+  Outcome outcome;
+  double spent = 0;
+  for (int run = 0; run < method.fewest_runs || (run < most_runs && spent < ms_worth_filling); ++run) {
+    for (Contender& contender : contenders) {
+      const tilery::Statistics before = tilery::statistics();
+      spent += contender.times.emplace_back(contender.time(problem));
+      const tilery::Statistics after = tilery::statistics();
+      outcome.tasks = after.cpu_tasks + after.gpu_tasks - before.cpu_tasks - before.gpu_tasks;
+      outcome.vendor_calls = after.vendor_calls - before.vendor_calls;
+    }
+  }
+
+  const auto faster = [](const Contender& a, const Contender& b) { return a.median() < b.median(); };
+  const Contender& peer = *std::min_element(contenders.begin() + (first_is_plain ? 1 : 0), contenders.end() - 1, faster);
+  outcome.ms = contenders.back().median();
+  outcome.peer = peer.name;
+  outcome.peer_ms = peer.median();
+  if (first_is_plain) outcome.plain_ms = contenders.front().median();
+  outcome.residual = problem.residual();
+  outcome.flops = problem.flops();
+  outcome.device = which.memory == "cpu" ? fmt::format("{} cores ({})", openblas_get_num_threads(), openblas_get_corename()) : nvidia::name();
+  return outcome;
+}
+
+}  // namespace bench

@@ -1,0 +1,19 @@
+#include "codelets/cuda/launch.cuh"
+
+namespace tilery::codelets::cuda {
+namespace {
+
+__global__ void probe() {}
+
+}  // namespace
+
+bool use_hopper(const GpuWorker& on) {
+  thread_local const bool compiled = [] {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, probe), "this build has no code for the card");
+    return attributes.ptxVersion >= 90;
+  }();
+  return on.card.hopper && compiled && on.settings->kernels != Kernels::plain;
+}
+
+}  // namespace tilery::codelets::cuda

@@ -1,0 +1,145 @@
+// What the forms of gemm share: their arguments, the order of their blocks, and how a block of C is stored.
+#pragma once
+
+#include "codelets/cuda/mma.cuh"
+#include "codelets/cuda/operand.cuh"
+
+namespace tilery::codelets::cuda {
+
+/// C = alpha A B^T + beta C, on a part of C, which is not transposed.
+template <class T>
+struct Product {
+  Cut rows, cols, depth;
+  Part part;
+  T alpha, beta;
+  const Status* guard;
+  Operand<T> a, b, c;
+};
+
+/// Numbers the SIZE x SIZE blocks of C that hold some of its part. They go down bands of a few columns, so that blocks
+/// that run together share their operands in the L2 cache. An upper part is numbered as its transpose.
+template <int SIZE>
+class BlockOrder {
+ public:
+  template <class T>
+  __host__ __device__ explicit BlockOrder(const Product<T>& product)
+      : mirrored_(product.part == Part::upper),
+        triangular_(product.part != Part::whole),
+        rows_((mirrored_ ? product.cols : product.rows).template spans<SIZE>()),
+        cols_((mirrored_ ? product.rows : product.cols).template spans<SIZE>()) {}
+
+  __host__ __device__ int count() const { return triangular_ ? rows_ * cols_ - cols_ * (cols_ - 1) / 2 : rows_ * cols_; }
+
+  /// (row, column).
+  __device__ int2 operator[](int index) const {
+    int first = triangular_ ? 0 : index / (rows_ * band) * band;
+    index -= first * rows_;
+    int row = 0;
+    if (triangular_) {
+      for (int size = band * rows_ - band * (band - 1) / 2; first + band < cols_ && index >= size; size -= band * band) {
+        index -= size;
+        first += band;
+      }
+      row = first;
+    }
+    const int width = min(band, cols_ - first);
+    for (int length = 1; triangular_ && length < width && index >= length; ++length, ++row) index -= length;
+    const int2 block{row + index / width, first + index % width};
+    return mirrored_ ? int2{block.y, block.x} : block;
+  }
+
+ private:
+  static constexpr int band = 12;  // about the square root of the number of SMs
+  bool mirrored_, triangular_;
+  int rows_, cols_;
+};
+
+/// Where a block of C goes.
+template <class T>
+struct Target {
+  T* data;
+  Index ld;
+  int rows, cols;
+  Part part;  // of this block
+  bool aligned;
+  T alpha, beta;
+
+  __device__ bool holds(int row, int col) const {
+    const int first = part == Part::lower ? col : 0;
+    const int end = col >= cols ? 0 : part == Part::upper ? min(rows, col + 1) : rows;
+    return (row >= first) & (row < end);  // without branches
+  }
+};
+
+template <class T>
+__device__ Target<T> target_of(const Product<T>& product, const Span& rows, const Span& cols) {
+  return {product.c.address(rows, cols), product.c.ld, rows.size, cols.size, rows.start == cols.start ? product.part : Part::whole,
+          product.c.aligned, product.alpha, product.beta};
+}
+
+/// Stores a warp's tile, whose corner is (row, col) in the block. Loads go in batches, to pay their latency seldom.
+template <class T, int M, int N>
+__device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Target<T>& to) {
+  const bool in_pairs = to.aligned && to.part == Part::whole && row + 16 * M <= to.rows && col + 8 * N <= to.cols;
+  const bool reads = to.beta != T{0};
+  const Index ld = opaque(to.ld);
+  row = opaque(row + 2 * lane_g());
+  col = opaque(col + 2 * lane_t());
+  T* corner = to.data + row + col * ld;
+#pragma unroll
+  for (int j = 0; j < N; ++j) {
+    Pair<T> old[2][M] = {};
+    const auto for_each = [&](auto visit) {
+#pragma unroll
+      for (int e = 0; e < 2; ++e) {
+#pragma unroll
+        for (int i = 0; i < M; ++i) visit(old[e][i], corner + 16 * i + (8 * j + e) * ld, i, e);
+      }
+    };
+    const auto combine = [&](Pair<T>& value, T*, int i, int e) {
+      value = {to.alpha * tile.c[i][j].at[0][e] + to.beta * value.x, to.alpha * tile.c[i][j].at[1][e] + to.beta * value.y};
+    };
+    if (in_pairs) {
+      if (reads) for_each([](Pair<T>& value, T* at, int, int) { value = *reinterpret_cast<Pair<T>*>(at); });
+      for_each(combine);
+      for_each([](Pair<T>& value, T* at, int, int) { *reinterpret_cast<Pair<T>*>(at) = value; });
+    } else {
+      for_each([&](Pair<T>& value, T* at, int i, int e) {
+        if (reads & to.holds(row + 16 * i, col + 8 * j + e)) value.x = at[0];
+        if (reads & to.holds(row + 16 * i + 1, col + 8 * j + e)) value.y = at[1];
+      });
+      for_each(combine);
+      for_each([&](Pair<T>& value, T* at, int i, int e) {
+        if (to.holds(row + 16 * i, col + 8 * j + e)) at[0] = value.x;
+        if (to.holds(row + 16 * i + 1, col + 8 * j + e)) at[1] = value.y;
+      });
+    }
+  }
+}
+
+/// Starts to fill the slabs of A and B for one block of C.
+template <class SlabA, class SlabB, int THREADS, class T>
+__device__ void fill_slabs(const Product<T>& product, const Span& rows, const Span& cols, int slab, T* a, T* b) {
+  const Span depth = product.depth.template span<slab_depth>(slab);
+  SlabA::template fill<THREADS>(a, product.a.address(rows, depth), product.a.ld, rows.size, depth.size, product.a.aligned);
+  SlabB::template fill<THREADS>(b, product.b.address(cols, depth), product.b.ld, cols.size, depth.size, product.b.aligned);
+}
+
+/// Calls use(x, y) with two flags as compile-time constants.
+template <class Use>
+void with_flags(bool x, bool y, Use use) {
+  const auto with_y = [&](auto fixed_x) { y ? use(fixed_x, std::true_type{}) : use(fixed_x, std::false_type{}); };
+  x ? with_y(std::true_type{}) : with_y(std::false_type{});
+}
+
+constexpr int large_block = 128;
+constexpr int small_block = 64;
+
+template <class T>
+void launch_large_blocks(GpuWorker& on, const Product<T>& product);
+template <class T>
+void launch_small_blocks(GpuWorker& on, const Product<T>& product);
+template <class T>
+void call_cublas(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c);
+
+}  // namespace tilery::codelets::cuda

@@ -1,0 +1,43 @@
+// Process-wide settings. Each starts from the environment variable named beside it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tilery/types.hpp"
+
+namespace tilery {
+
+enum class Devices { all, cpu, gpu };
+
+enum class Kernels {
+  tuned,   ///< the fastest form for the card
+  plain,   ///< our kernels without Hopper's features
+  cublas,  ///< as tuned, but gemm is cuBLAS's
+};
+
+enum class Placement {
+  cost,       ///< a task goes where it should finish first
+  alternate,  ///< tasks take turns over all memories; for testing
+};
+
+struct TILERY_API Settings {
+  Devices devices = Devices::all;         ///< TILERY_DEVICES: where compute tasks may run
+  Index tile = 0;                         ///< TILERY_TILE: forces this tile size and a task graph; 0 chooses
+  Index gpu_memory = 0;                   ///< TILERY_GPU_MEMORY: bytes of tiles on each GPU; 0 is no cap
+  Kernels kernels = Kernels::tuned;       ///< TILERY_KERNELS
+  Placement placement = Placement::cost;  ///< TILERY_PLACEMENT
+  Index gemm_sms = 0;                     ///< TILERY_GEMM_SMS: holds our gemm to this many SMs; 0 is all
+  std::string trace;                      ///< TILERY_TRACE: a file that gets the tasks' timeline at exit
+  bool stats = false;                     ///< TILERY_STATS: prints the counts of tasks at exit
+
+  /// Sets one value as its environment variable would: set("TILERY_GPU_MEMORY", "2GiB").
+  void set(std::string_view name, std::string_view value);
+};
+
+TILERY_API Settings settings();
+
+/// Applies to calls made from now on, on every thread.
+TILERY_API void configure(const Settings& settings);
+
+}  // namespace tilery

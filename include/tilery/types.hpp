@@ -1,0 +1,68 @@
+// The vocabulary of the C++ API: sizes, precisions, options and errors.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#define TILERY_API __attribute__((visibility("default")))
+
+namespace tilery {
+
+using Index = std::int64_t;
+
+/// The most rows or columns that a matrix may have.
+inline constexpr Index largest_dimension = 2'000'000'000;
+/// The most that ld * cols may be.
+inline constexpr Index largest_span = Index{1} << 52;
+
+/// The precisions that the library is built for.
+template <class T>
+concept Scalar = std::same_as<T, double>;
+
+enum class Op { none, transpose, adjoint };
+enum class Uplo { lower, upper };
+enum class Side { left, right };
+enum class Diag { non_unit, unit };
+
+/// The base of all that Tilery throws, beside std::bad_alloc.
+struct TILERY_API Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A wrong argument. No data has been touched.
+class TILERY_API InvalidArgument : public Error {
+ public:
+  /// `argument` is a string literal.
+  InvalidArgument(const char* argument, const std::string& message) : Error(message), argument_(argument) {}
+
+  [[nodiscard]] const char* argument() const { return argument_; }
+
+ private:
+  const char* argument_;
+};
+
+/// A wrong setting, or one that this machine cannot meet. No data has been touched.
+struct TILERY_API InvalidSetting : Error {
+  using Error::Error;
+};
+
+/// The machine failed: a launch, a transfer or an allocation. The call's outputs are undefined.
+struct TILERY_API MachineError : Error {
+  using Error::Error;
+};
+
+/// The matrix is singular, or not positive definite.
+class TILERY_API NumericalError : public Error {
+ public:
+  NumericalError(const std::string& message, Index info) : Error(message), info_(info) {}
+
+  /// LAPACK's info: the first pivot that failed, counted from 1.
+  [[nodiscard]] Index info() const { return info_; }
+
+ private:
+  Index info_;
+};
+
+}  // namespace tilery

@@ -1,0 +1,16 @@
+// Matrix Market files with real, integer or pattern entries.
+#pragma once
+
+#include <string>
+
+#include "interfaces/cli/dense.hpp"
+
+namespace tilery::cli {
+
+/// Throws BadInput, with the file's name and the line's number.
+Dense read_matrix_market(const std::string& path);
+
+/// A file that exists is replaced only once the new one is whole.
+void write_matrix_market(const std::string& path, const Dense& a);
+
+}  // namespace tilery::cli

@@ -1,0 +1,19 @@
+// The counts behind tilery::statistics().
+#pragma once
+
+#include <atomic>
+
+#include "tilery/types.hpp"
+
+namespace tilery::runtime {
+
+struct Counters {
+  std::atomic<Index> cpu_tasks, gpu_tasks, vendor_calls, bytes_moved;
+};
+
+inline Counters& counters() {
+  static Counters instance;
+  return instance;
+}
+
+}  // namespace tilery::runtime

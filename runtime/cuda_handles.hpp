@@ -1,0 +1,68 @@
+// Owners of CUDA's resources, and the one way that its statuses are checked.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <string>
+
+#include "tilery/types.hpp"
+
+namespace tilery::runtime {
+
+inline void check(cudaError_t status, const char* what) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // clears it, or StarPU would meet it next
+  throw MachineError(std::string(what) + ": " + cudaGetErrorString(status));
+}
+
+inline void check(cublasStatus_t status, const char* what) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw MachineError(std::string(what) + ": " + cublasGetStatusString(status));
+}
+
+template <auto destroy>
+struct Destroy {
+  template <class T>
+  void operator()(T* resource) const {
+    destroy(resource);
+  }
+};
+
+using Stream = std::unique_ptr<CUstream_st, Destroy<cudaStreamDestroy>>;
+using Event = std::unique_ptr<CUevent_st, Destroy<cudaEventDestroy>>;
+using Pool = std::unique_ptr<CUmemPoolHandle_st, Destroy<cudaMemPoolDestroy>>;
+using Cublas = std::unique_ptr<cublasContext, Destroy<cublasDestroy_v2>>;
+using PinnedMemory = std::unique_ptr<std::byte, Destroy<cudaFreeHost>>;
+using DeviceMemory = std::unique_ptr<std::byte, Destroy<cudaFree>>;
+
+inline Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+inline Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+/// Makes a device current, and afterwards the one that the thread had.
+class OnDevice {
+ public:
+  explicit OnDevice(int device) : device_(device) {
+    check(cudaGetDevice(&previous_), "finding the current GPU");
+    check(cudaSetDevice(device), "choosing the GPU");
+  }
+  OnDevice(const OnDevice&) = delete;
+  OnDevice& operator=(const OnDevice&) = delete;
+  ~OnDevice() {
+    if (previous_ != device_) cudaSetDevice(previous_);
+  }
+
+ private:
+  int device_, previous_ = 0;
+};
+
+}  // namespace tilery::runtime

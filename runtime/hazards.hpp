@@ -1,0 +1,86 @@
+// Orders calls by the addresses that they use. StarPU orders the tasks on one handle, but two tilings of overlapping
+// memory have different handles. So each region in use is kept here, and a call that would conflict with another tiling
+// first sends that tiling's tiles home and waits behind them. Nothing here blocks the caller.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "runtime/call.hpp"
+#include "runtime/task.hpp"
+
+namespace tilery::runtime {
+
+/// An operand of a call.
+struct Operand {
+  const View* view;
+  Access access;
+  Location location{};
+  std::shared_ptr<Tiling> tiling{};
+};
+
+class Hazards {
+ public:
+  /// What earlier calls have left on a region.
+  struct Traces {
+    bool any = false;
+    bool tiled = false;   // some tiling overlaps it
+    bool on_gpu = false;  // it was last used there
+    Index tile = 0;       // of the tiling of exactly this region
+  };
+
+  /// May be called without the lock.
+  [[nodiscard]] bool empty() const { return empty_; }
+
+  [[nodiscard]] Traces traces(const Region& region) const;
+
+  /// Makes `call` follow the earlier calls that it conflicts with, and gives the statuses that it inherits.
+  std::vector<StatusTile> follow(Call& call, const Operand& operand);
+
+  /// Gives the operand a tiling, on which tasks may be submitted at once. Returns whether its tiles at home are current,
+  /// or else are brought up to date by tasks on that same tiling.
+  bool tile(Call& call, Operand& operand, Index tile, bool on_gpu);
+
+  /// Records a call that ran on the calling thread and failed.
+  void remember_failure(Call& call, const Operand& operand);
+
+  /// Makes `call` bring home all that overlaps the region, and follow all calls on it.
+  void gather(Call& call, const Region& region);
+
+  /// After gather's call: forgets the region's copies and failures, since the user may now change it. Gives a failure
+  /// that nobody has heard of. With a `lender`, only failures written through that loan are forgotten.
+  std::shared_ptr<Call> hand_back(const Region& region, const detail::Storage* lender);
+
+  /// For memory that nobody can name any more.
+  void forget(const Region& region);
+
+  /// When no call is in flight and all is at home. Failures are kept.
+  void drop_tilings();
+
+  /// Drops what is no longer needed. `after_wait` includes all idle borrowed memory: the user may now change it.
+  void sweep(bool after_wait);
+
+ private:
+  struct Entry {
+    Region region;
+    std::shared_ptr<Tiling> tiling;  // null if only a failure is remembered
+    const detail::Storage* storage = nullptr;
+    bool borrowed = false;
+    bool on_gpu = false;
+    bool dirty = false;       // tiles may be newer than their home, and no task will bring them back
+    bool superseded = false;  // to be dropped when idle
+    Index last_use = 0, last_write = 0;
+    std::shared_ptr<Call> writer;
+    std::vector<std::shared_ptr<Call>> readers;
+  };
+
+  Entry& add(const Operand& operand);
+  void record_use(Entry& entry, Call& call, const Operand& operand);
+
+  std::list<Entry> entries_;
+  std::atomic<bool> empty_ = true;
+  Index clock_ = 0;
+};
+
+}  // namespace tilery::runtime

@@ -1,0 +1,61 @@
+// Tells pageable, pinned and device memory apart. It uses the driver that the process has already loaded, so it starts
+// nothing, and a build without CUDA can still refuse a device pointer.
+#include <dlfcn.h>
+#include <link.h>
+
+#include <array>
+#include <atomic>
+
+#include "runtime/gpu.hpp"
+
+namespace tilery::runtime {
+namespace {
+
+// From cuda.h.
+using GetAttributes = int (*)(unsigned count, const int* attributes, void* const* values, const void* address);
+constexpr int attribute_memory_type = 2;
+constexpr int attribute_device_ordinal = 9;
+constexpr unsigned memory_type_host = 1;
+constexpr unsigned memory_type_device = 2;
+
+std::uint64_t libraries_ever_loaded() {
+  std::uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* result) {
+        *static_cast<std::uint64_t*>(result) = info->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+GetAttributes find_driver() {
+  static std::atomic<GetAttributes> found;
+  static std::atomic<std::uint64_t> searched;  // a failed dlopen takes longer than a small call, so it is not repeated
+  if (found == nullptr) {
+    const std::uint64_t loaded = libraries_ever_loaded();
+    if (loaded != searched) {
+      if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+        found = reinterpret_cast<GetAttributes>(dlsym(driver, "cuPointerGetAttributes"));
+      }
+      searched = loaded;
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Location locate(const void* address) {
+  const GetAttributes get_attributes = find_driver();
+  if (get_attributes == nullptr) return {};
+  unsigned type = 0;
+  int device = -1;
+  const std::array attributes{attribute_memory_type, attribute_device_ordinal};
+  const std::array<void*, 2> values{&type, &device};
+  if (get_attributes(2, attributes.data(), values.data(), address) != 0) return {};
+  if (type == memory_type_device) return {Memory::device, device};
+  return type == memory_type_host ? Location{Memory::pinned, device} : Location{};
+}
+
+}  // namespace tilery::runtime

@@ -1,0 +1,85 @@
+#include "runtime/machine.hpp"
+
+#include <fmt/format.h>
+#include <starpu.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "runtime/cores.hpp"
+
+namespace tilery::runtime {
+namespace {
+
+std::atomic<Machine*> current = nullptr;
+
+// Stands in for the environment, where STARPU_* variables may be meant for a StarPU of the application's own.
+char* starpu_setting(const char* name) {
+  static auto& ours = *new std::map<std::string_view, std::string>{
+      {"STARPU_SILENT", "1"},
+      {"STARPU_WORKERS_NOBIND", "1"},  // workers keep the application's affinity mask
+      {"STARPU_WORKERS_GETBIND", "0"},
+      {"STARPU_NWORKER_PER_CUDA", std::to_string(Gpu::workers)},
+      {"STARPU_DISABLE_PINNING", "1"},
+      {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},  // no write-back that nobody asked for
+      {"STARPU_TARGET_CLEAN_BUFFERS", "0"},
+  };
+  if (const auto found = ours.find(name); found != ours.end()) return found->second.data();
+  const std::string_view text = name;
+  const bool passed_on = text == "STARPU_USE_NUMA" || text.starts_with("STARPU_LIMIT_CPU_NUMA");
+  return passed_on ? std::getenv(name) : nullptr;
+}
+
+}  // namespace
+
+Machine* Machine::running() { return current; }
+
+void Machine::start(bool with_gpus) { current = new Machine(with_gpus); }
+
+void Machine::stop() {
+  delete current.load();  // its threads still need running() while it winds down
+  current = nullptr;
+}
+
+Machine::Machine(bool with_gpus) : looked_for_gpus_(with_gpus) {
+  if (with_gpus) gpus_ = open_gpus(usable_cores());
+
+  starpu_getenv_hook = starpu_setting;
+  starpu_conf conf;
+  starpu_conf_init(&conf);
+  conf.sched_policy = scheduler_.policy();
+  conf.catch_signals = 0;
+  conf.ncpus = std::min(usable_cores(), STARPU_NMAXWORKERS - Gpu::workers * static_cast<int>(gpus_.size()));
+  conf.ncuda = 0;
+  conf.use_explicit_workers_cuda_gpuid = 1;
+  for (const auto& gpu : gpus_) conf.workers_cuda_gpuid[conf.ncuda++] = gpu->device();
+  if (const int error = starpu_init(&conf)) throw MachineError(fmt::format("StarPU cannot start: {}", std::strerror(-error)));
+
+  std::vector<Node> nodes(starpu_memory_nodes_get_count());
+  for (unsigned id = 0; id < nodes.size(); ++id) {
+    nodes[id].id = id;
+    if (starpu_node_get_kind(id) != STARPU_CUDA_RAM) continue;
+    const auto on_node = [&](const auto& gpu) { return gpu->device() == starpu_memory_node_get_devid(id); };
+    nodes[id].gpu = std::find_if(gpus_.begin(), gpus_.end(), on_node)->get();
+  }
+  for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker) ++nodes[starpu_worker_get_memory_node(worker)].workers;
+  scheduler_.open(std::move(nodes));
+  janitor_.emplace(scheduler_);
+}
+
+Machine::~Machine() {
+  janitor_.reset();
+  scheduler_.close();
+  starpu_shutdown();
+}
+
+unsigned Machine::node_of_device(int device) const {
+  for (const Node& node : nodes()) {
+    if (node.gpu != nullptr && node.gpu->device() == device) return node.id;
+  }
+  throw MachineError(fmt::format("an operand lies on GPU {}, which Tilery could not open", device));
+}
+
+}  // namespace tilery::runtime

@@ -1,0 +1,13 @@
+#include "runtime/gpu.hpp"
+
+namespace tilery::runtime {
+
+std::vector<std::unique_ptr<Gpu>> open_gpus(int /*cores*/) { return {}; }
+
+std::string why_no_gpu() { return "this build of Tilery has no CUDA"; }
+
+void wait_for_default_stream(int /*device*/) {}
+
+void copy_from_device(void* /*to*/, const void* /*from*/, Index /*bytes*/) { throw MachineError(why_no_gpu()); }
+
+}  // namespace tilery::runtime

@@ -1,0 +1,44 @@
+// The library's state in this process: settings, the regions in use, and the life of the machine.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "runtime/hazards.hpp"
+#include "runtime/machine.hpp"
+
+namespace tilery::runtime {
+
+/// Reads the environment on first use.
+std::shared_ptr<const Settings> current_settings();
+
+class Process {
+ public:
+  /// Never destroyed, so that matrices with static lifetime can still reach it.
+  static Process& instance();
+
+  /// Guards hazards() and machine(). A call holds it while it submits, so calls have one order.
+  std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+
+  Hazards& hazards() { return hazards_; }
+
+  /// Starts StarPU on first use, and again if GPUs are first wanted later: work on CPUs creates no GPU context.
+  Machine& machine(bool with_gpus);
+
+  /// False after a fork or at exit, when there are no workers and calls run on the calling thread.
+  [[nodiscard]] bool has_workers() const { return has_workers_; }
+
+  /// Waits for the calls on the region and brings it home. See Hazards::hand_back.
+  std::shared_ptr<Call> settle(const Region& region, const detail::Storage* lender);
+
+ private:
+  std::shared_ptr<Call> gather(const Region& region);
+  void stop_machine();
+  static void at_exit();
+
+  std::mutex mutex_;
+  Hazards hazards_;
+  std::atomic<bool> has_workers_ = true;
+};
+
+}  // namespace tilery::runtime

@@ -1,0 +1,23 @@
+// Rectangles of memory, and whether they share a byte.
+#pragma once
+
+#include "tilery/matrix.hpp"
+
+namespace tilery::runtime {
+
+using detail::Region;
+using detail::View;
+
+constexpr Index divide_up(Index value, Index step) { return (value + step - 1) / step; }
+constexpr Index round_up(Index value, Index step) { return divide_up(value, step) * step; }
+
+inline bool empty(const Region& region) { return region.rows == 0 || region.cols == 0; }
+inline Index bytes(const Region& region) { return region.rows * region.cols * region.element; }
+
+/// Exact, for any two leading dimensions: disjoint blocks of one array do not overlap.
+bool overlap(const Region& a, const Region& b);
+
+/// Whether `inner` is a block of `outer`.
+bool contains(const Region& outer, const Region& inner);
+
+}  // namespace tilery::runtime

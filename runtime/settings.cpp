@@ -1,0 +1,130 @@
+#include "tilery/settings.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+#include "runtime/plan.hpp"
+#include "runtime/process.hpp"
+#include "runtime/trace.hpp"
+#include "tilery/result.hpp"
+
+namespace tilery {
+namespace {
+
+constexpr std::array variables{"TILERY_DEVICES",   "TILERY_TILE",     "TILERY_GPU_MEMORY", "TILERY_KERNELS",
+                               "TILERY_PLACEMENT", "TILERY_GEMM_SMS", "TILERY_TRACE",      "TILERY_STATS"};
+
+[[noreturn]] void refuse(std::string_view name, std::string_view value, std::string_view allowed) {
+  throw InvalidSetting(fmt::format("{} is '{}', but must be {}", name, value, allowed));
+}
+
+// The words are in the order of the enumerators.
+template <class Enum>
+Enum choose(std::string_view name, std::string_view value, std::initializer_list<std::string_view> words) {
+  const auto* found = std::find(words.begin(), words.end(), value);
+  if (found == words.end()) refuse(name, value, fmt::format("one of {}", fmt::join(words, ", ")));
+  return static_cast<Enum>(found - words.begin());
+}
+
+Index whole_number(std::string_view name, std::string_view value) {
+  Index number = 0;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
+  if (error != std::errc() || end != value.end()) refuse(name, value, "a whole number");
+  return number;
+}
+
+Index byte_count(std::string_view name, std::string_view value) {
+  constexpr std::array<std::pair<std::string_view, double>, 9> units{
+      {{"", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {"KB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12}}};
+  double number = 0;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
+  for (const auto& [unit, bytes] : units) {
+    const bool in_range = number >= 0 && number * bytes < 0x1p62;
+    if (error == std::errc() && unit == std::string_view(end, value.end()) && in_range) return static_cast<Index>(number * bytes);
+  }
+  refuse(name, value, "a size such as 2GiB, 500MB or 1048576");
+}
+
+void validate(const Settings& settings) {
+  if (settings.tile < 0 || settings.tile > runtime::largest_tile) {
+    refuse("TILERY_TILE", std::to_string(settings.tile), fmt::format("from 1 to {}, or 0 to choose", runtime::largest_tile));
+  }
+  if (settings.gpu_memory < 0) refuse("TILERY_GPU_MEMORY", std::to_string(settings.gpu_memory), "at least 0");
+  if (settings.gemm_sms < 0) refuse("TILERY_GEMM_SMS", std::to_string(settings.gemm_sms), "at least 0");
+}
+
+void report_at_exit() {
+  const Settings last = settings();
+  if (last.stats) {
+    const Statistics counts = statistics();
+    fmt::print(stderr, "tilery: {} cpu tasks, {} gpu tasks, {} cuBLAS calls, {} bytes moved\n", counts.cpu_tasks,
+               counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved);
+  }
+  if (!last.trace.empty() && !runtime::write_trace(last.trace)) {
+    fmt::print(stderr, "tilery: cannot write TILERY_TRACE to '{}'\n", last.trace);
+  }
+}
+
+std::atomic<std::shared_ptr<const Settings>>& current() {
+  static auto* holder = new std::atomic<std::shared_ptr<const Settings>>;
+  return *holder;
+}
+
+void on_change(const Settings& settings) {
+  [[maybe_unused]] static const int registered = std::atexit(report_at_exit);
+  runtime::enable_trace(!settings.trace.empty());
+}
+
+}  // namespace
+
+void Settings::set(std::string_view name, std::string_view value) {
+  Settings changed = *this;
+  if (name == "TILERY_DEVICES") {
+    changed.devices = choose<Devices>(name, value, {"all", "cpu", "gpu"});
+  } else if (name == "TILERY_TILE") {
+    changed.tile = whole_number(name, value);
+  } else if (name == "TILERY_GPU_MEMORY") {
+    changed.gpu_memory = byte_count(name, value);
+  } else if (name == "TILERY_KERNELS") {
+    changed.kernels = choose<Kernels>(name, value, {"tuned", "plain", "cublas"});
+  } else if (name == "TILERY_PLACEMENT") {
+    changed.placement = choose<Placement>(name, value, {"cost", "alternate"});
+  } else if (name == "TILERY_GEMM_SMS") {
+    changed.gemm_sms = whole_number(name, value);
+  } else if (name == "TILERY_TRACE") {
+    changed.trace = value;
+  } else if (name == "TILERY_STATS") {
+    changed.stats = choose<bool>(name, value, {"0", "1"});
+  } else {
+    refuse("the setting", name, fmt::format("one of {}", fmt::join(variables, ", ")));
+  }
+  validate(changed);
+  *this = changed;
+}
+
+std::shared_ptr<const Settings> runtime::current_settings() {
+  std::shared_ptr<const Settings> known = current().load();
+  if (known) return known;
+  auto read = std::make_shared<Settings>();
+  for (const char* name : variables) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && *value != '\0') read->set(name, value);
+  }
+  if (!current().compare_exchange_strong(known, read)) return known;
+  on_change(*read);
+  return read;
+}
+
+Settings settings() { return *runtime::current_settings(); }
+
+void configure(const Settings& settings) {
+  validate(settings);
+  current() = std::make_shared<const Settings>(settings);
+  on_change(settings);
+}
+
+}  // namespace tilery

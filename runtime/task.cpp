@@ -1,0 +1,239 @@
+#include "runtime/task.hpp"
+
+#include <fmt/format.h>
+#include <starpu.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "runtime/cores.hpp"
+#include "runtime/counters.hpp"
+#include "runtime/machine.hpp"
+#include "runtime/tile_interface.hpp"
+#include "runtime/trace.hpp"
+
+namespace tilery::runtime {
+namespace {
+
+constexpr Index most_in_flight = 20000;  // tasks; far more than any schedule looks at
+
+// The cost model's constants.
+constexpr double gpu_step_seconds = 15e-6;
+constexpr double gpu_column_seconds = 1e-6;
+constexpr double link_bytes_per_second = 25e9;
+
+std::atomic<Index> in_flight = 0;
+
+// The tiles' addresses on a node. At home they are windows into one rectangle, and need no table.
+RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table) {
+  Tiling& tiling = *tiles.tiling;
+  if (tiles.empty() || node == tiling.home()) return tiles.at_home();
+  table.resize(tiles.rows.size() * tiles.cols.size());
+  tiles.for_each([&](Index i, Index j, Index index) { table[i + j * tiles.rows.size()] = tile_on(tiling.handle(index), node).data; });
+  return {.rows = tiles.height(),
+          .cols = tiles.width(),
+          .ld = tiling.replica_ld(),
+          .transposed = tiles.transposed,
+          .table = table.data(),
+          .tile = tiling.tile(),
+          .table_down = 1,
+          .table_across = tiles.rows.size()};
+}
+
+void run(const Step& step, const Task& task) {
+  std::vector<std::vector<void*>> tables(step.uses.size());
+  std::vector<RawBlock> blocks;
+  for (const RawUse& use : step.uses) blocks.push_back(resolve(use.tiles, task.node, tables[blocks.size()]));
+  const auto status = [&](const StatusTile& tile) {
+    return tile ? reinterpret_cast<Status*>(tile_on(tile->handle(0), task.node).data) : nullptr;
+  };
+  const Statuses statuses{status(step.guard), status(step.before), status(step.after)};
+
+  if (Gpu* gpu = Machine::running()->gpu_of_node(task.node)) {
+    GpuWorker& worker = gpu->worker();
+    worker.statuses = statuses;
+    worker.settings = &task.call->settings();
+    step.on_gpu(worker, blocks.data());
+  } else {
+    CpuWorker worker{statuses};
+    if (worker.begin()) step.on_cpu(worker, blocks.data());
+  }
+}
+
+void execute(void** /*buffers*/, void* argument) {
+  Task& task = *static_cast<Task*>(argument);
+  task.started = true;
+  task.start_time = trace_clock();
+  ++(Machine::running()->gpu_of_node(task.node) != nullptr ? counters().gpu_tasks : counters().cpu_tasks);
+  for (const Step& step : task.steps) {
+    if (task.call->doomed()) return;
+    try {
+      run(step, task);
+    } catch (const std::exception& error) {
+      task.call->fail(fmt::format("task {} failed: {}", step.work.name, error.what()));
+    }
+  }
+}
+
+void retire(void* argument) {
+  std::unique_ptr<Task> task(static_cast<Task*>(argument));
+  trace_task(*task);
+  const std::shared_ptr<Call> call = task->call;
+  task.reset();
+  --in_flight;
+  call->arrive();
+}
+
+starpu_data_access_mode mode(Access access) {
+  return access == Access::read ? STARPU_R : access == Access::update ? STARPU_RW : STARPU_W;
+}
+
+starpu_codelet make_codelet(std::uint32_t where) {
+  starpu_codelet codelet;
+  starpu_codelet_init(&codelet);
+  codelet.where = where;
+  codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
+  return codelet;
+}
+
+// StarPU frees the arrays with the task.
+starpu_task* make_task(starpu_codelet& codelet, std::size_t buffers) {
+  starpu_task* task = starpu_task_create();
+  task->cl = &codelet;
+  task->nbuffers = static_cast<int>(buffers);
+  if (buffers > STARPU_NMAXBUFS) {
+    task->dyn_handles = static_cast<Handle*>(std::malloc(buffers * sizeof(void*)));
+    task->dyn_modes = static_cast<starpu_data_access_mode*>(std::malloc(buffers * sizeof(starpu_data_access_mode)));
+    if (task->dyn_handles == nullptr || task->dyn_modes == nullptr) throw std::bad_alloc();
+  }
+  return task;
+}
+
+void set_buffer(starpu_task* task, std::size_t index, Handle handle, Access access) {
+  STARPU_TASK_GET_HANDLES(task)[index] = handle;
+  (task->dyn_modes != nullptr ? task->dyn_modes : task->modes)[index] = mode(access);
+}
+
+void send(starpu_task* task, Call& call) {
+  call.expect();
+  if (const int error = starpu_task_submit(task)) {
+    call.fail(fmt::format("StarPU refused a task: {}", std::strerror(-error)));
+    task->callback_func(task->callback_arg);
+  }
+}
+
+void send_bodiless(starpu_task* task, Call& call) {
+  task->callback_func = [](void* owner) { std::unique_ptr<std::shared_ptr<Call>>(static_cast<std::shared_ptr<Call>*>(owner))->get()->arrive(); };
+  task->callback_arg = new std::shared_ptr<Call>(call.shared_from_this());
+  send(task, call);
+}
+
+}  // namespace
+
+void Task::collect_buffers() {
+  const auto add = [&](Tiling& tiling, Index index, Access access) {
+    const Index cols = std::min(tiling.tile(), tiling.region().cols - index / tiling.rows() * tiling.tile());
+    buffers.push_back({tiling.handle(index), access, tiling.home(), tiling.replica_ld() * cols * tiling.region().element});
+  };
+  for (const Step& step : steps) {
+    if (step.guard) add(*step.guard, 0, Access::read);
+    if (step.before) add(*step.before, 0, Access::read);
+    if (step.after) add(*step.after, 0, Access::overwrite);
+    for (const RawUse& use : step.uses) {
+      use.tiles.for_each([&](Index, Index, Index index) { add(*use.tiles.tiling, index, use.access); });
+    }
+  }
+
+  // StarPU can lose the content of a handle that one task names twice, so its uses are merged in their order.
+  std::stable_sort(buffers.begin(), buffers.end(), [](const Buffer& a, const Buffer& b) { return a.handle < b.handle; });
+  std::vector<Buffer> merged;
+  for (const Buffer& buffer : buffers) {
+    if (merged.empty() || merged.back().handle != buffer.handle) {
+      merged.push_back(buffer);
+      all_bytes_ += buffer.bytes;
+      bytes_at_home_.at(buffer.home) += buffer.bytes;
+    } else if (merged.back().access == Access::read && buffer.access != Access::read) {
+      merged.back().access = Access::update;
+    }
+  }
+  buffers = std::move(merged);
+}
+
+double Task::seconds_on(const Node& where) const {
+  double total = 0;
+  for (const Step& step : steps) {
+    if (where.gpu == nullptr) {
+      total += step.work.flops / core_rate();
+    } else {
+      total += gpu_step_seconds + step.work.serial_columns * gpu_column_seconds + step.work.flops / gemm_rate(where.gpu->card(), call->settings());
+    }
+  }
+  return total;
+}
+
+double Task::seconds_to_fetch(unsigned where) const {
+  Index missing = 0;
+  for (const Buffer& buffer : buffers) {
+    if (buffer.access != Access::overwrite && !valid_on(buffer.handle, where)) missing += buffer.bytes;
+  }
+  return static_cast<double>(missing) / link_bytes_per_second;
+}
+
+bool Task::arrived(unsigned where) {
+  const auto there = [&](const Buffer& buffer) { return buffer.access == Access::overwrite || valid_on(buffer.handle, where); };
+  while (arrived_ < buffers.size() && there(buffers[arrived_])) ++arrived_;
+  return arrived_ == buffers.size();
+}
+
+void submit(std::unique_ptr<Task> task) {
+  static starpu_codelet codelet = [] {
+    starpu_codelet result = make_codelet(with_cuda ? STARPU_CPU | STARPU_CUDA : STARPU_CPU);
+    result.cpu_funcs[0] = execute;
+    if (with_cuda) result.cuda_funcs[0] = execute;
+    result.cuda_flags[0] = STARPU_CUDA_ASYNC;
+    return result;
+  }();
+  static Index sequence = 0;
+
+  while (in_flight >= most_in_flight) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  starpu_task* submitted = make_task(codelet, task->buffers.size());
+  for (std::size_t i = 0; i < task->buffers.size(); ++i) set_buffer(submitted, i, task->buffers[i].handle, task->buffers[i].access);
+  submitted->name = task->steps.back().work.name;
+  submitted->priority = task->urgency == Urgency::urgent ? 1 : 0;  // orders its transfers
+  submitted->callback_func = retire;
+  task->submitted = submitted;
+  task->sequence = ++sequence;
+  ++in_flight;
+  Call& call = *task->call;
+  submitted->cl_arg = submitted->callback_arg = task.release();
+  send(submitted, call);
+}
+
+void prefetch(Handle tile, unsigned node) {
+  if (!valid_on(tile, node)) starpu_data_prefetch_on_node(tile, node, 1);
+}
+
+void send_home(Call& call, Tiling& tiling, Index index, Access access) {
+  static auto codelets = [] {
+    std::array<starpu_codelet, STARPU_MAXNODES> result{};
+    for (int node = 0; node < STARPU_MAXNODES; ++node) {
+      result.at(node) = make_codelet(STARPU_NOWHERE);
+      result.at(node).specific_nodes = 1;
+      result.at(node).nodes[0] = node;
+    }
+    return result;
+  }();
+  starpu_task* task = make_task(codelets.at(tiling.home()), 1);
+  set_buffer(task, 0, tiling.handle(index), access);
+  send_bodiless(task, call);
+}
+
+void order(Call& call, std::span<const Handle> tiles) {
+  static starpu_codelet codelet = make_codelet(STARPU_NOWHERE);
+  starpu_task* task = make_task(codelet, tiles.size());
+  for (std::size_t i = 0; i < tiles.size(); ++i) set_buffer(task, i, tiles[i], Access::update);
+  send_bodiless(task, call);
+}
+
+}  // namespace tilery::runtime

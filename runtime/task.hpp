@@ -1,0 +1,97 @@
+// A StarPU task: one or more steps, each a codelet's body over ranges of tiles.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/block.hpp"
+#include "runtime/call.hpp"
+#include "runtime/tiles.hpp"
+#include "runtime/workers.hpp"
+
+struct starpu_task;
+
+namespace tilery::runtime {
+
+enum class Access { read, update, overwrite };
+
+enum class Urgency {
+  urgent,  // on the critical path
+  normal,
+  background,  // nothing but the end of the call waits for it
+};
+
+/// The analytic cost of a step.
+struct Work {
+  const char* name;
+  double flops = 0;
+  double serial_columns = 0;  // eliminated one after another, however many cores there are
+};
+
+struct RawUse {
+  RawTiles tiles;
+  Access access;
+};
+
+struct Step {
+  Work work;
+  std::vector<RawUse> uses;
+  StatusTile guard, before, after;
+  std::function<void(CpuWorker&, const RawBlock*)> on_cpu;
+  std::function<void(GpuWorker&, const RawBlock*)> on_gpu;
+};
+
+struct Task {
+  struct Buffer {
+    Handle handle;
+    Access access;
+    unsigned home;
+    Index bytes;  // away from home
+  };
+
+  std::shared_ptr<Call> call;
+  std::vector<Step> steps;
+  Urgency urgency = Urgency::normal;
+  std::vector<Buffer> buffers;
+  std::vector<unsigned> candidates;  // the memory nodes where it may run
+
+  // Set on the way to a worker.
+  starpu_task* submitted = nullptr;
+  Index sequence = 0;
+  unsigned node = 0;
+  double seconds = 0;
+  double start_time = 0;
+  bool started = false;
+
+  /// Lists the steps' tiles in `buffers`, each once.
+  void collect_buffers();
+
+  [[nodiscard]] double seconds_on(const Node& where) const;
+  [[nodiscard]] double seconds_to_fetch(unsigned where) const;
+  [[nodiscard]] Index footprint(unsigned where) const { return all_bytes_ - bytes_at_home_[where]; }
+  /// Whether all that the task reads is there.
+  bool arrived(unsigned where);
+
+ private:
+  static constexpr int most_nodes = 16;
+  Index all_bytes_ = 0;
+  std::array<Index, most_nodes> bytes_at_home_{};
+  std::size_t arrived_ = 0;
+};
+
+/// Hands the task to StarPU. Waits first if very many are in flight, which bounds their memory.
+void submit(std::unique_ptr<Task> task);
+
+/// Starts to bring a tile to a node, behind those asked for before.
+void prefetch(Handle tile, unsigned node);
+
+/// Brings a tile home after the tasks submitted so far. Access::update also drops its other copies.
+void send_home(Call& call, Tiling& tiling, Index index, Access access);
+
+/// Makes later tasks on any of these tiles wait for the earlier tasks on all of them.
+void order(Call& call, std::span<const Handle> tiles);
+
+}  // namespace tilery::runtime

@@ -1,0 +1,95 @@
+// What a codelet's body is given, on a CPU and on a GPU.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/status.hpp"
+#include "tilery/settings.hpp"
+
+struct CUstream_st;
+struct cublasContext;
+
+namespace tilery::runtime {
+
+inline constexpr bool with_cuda = TILERY_CUDA;
+
+struct CpuWorker {
+  Statuses statuses;
+
+  /// Carries the status forward, and says whether the body is to run.
+  [[nodiscard]] bool begin() const {
+    if (statuses.after != nullptr) *statuses.after = statuses.before != nullptr ? *statuses.before : Status{};
+    return statuses.guard == nullptr || statuses.guard->info == 0;
+  }
+
+  /// Keeps the first failure.
+  void fail(const Status& status) const {
+    if (statuses.after->info == 0) *statuses.after = status;
+  }
+};
+
+struct Card {
+  int sms = 0;
+  int shared_bytes = 0;  // the most that a block can have
+  bool hopper = false;
+  double rate = 0;  // of double-precision gemm, in flop/s
+};
+
+inline double gemm_rate(const Card& card, const Settings& settings) {
+  const bool held = settings.gemm_sms > 0 && settings.gemm_sms < card.sms;
+  return held ? card.rate * static_cast<double>(settings.gemm_sms) / card.sms : card.rate;
+}
+
+/// Counters for kernels whose blocks wait for each other. No launch clears them: `ticket` wraps round to zero, and
+/// `progress` counts up from `base`, which is above anything that earlier launches left.
+struct Signals {
+  static constexpr int count = 1 << 16;
+  unsigned* ticket;
+  std::uint64_t* progress;
+  std::uint64_t base;
+};
+
+/// One stream of a GPU.
+class GpuWorker {
+ public:
+  CUstream_st* stream = nullptr;
+  Card card;
+  Statuses statuses;
+  const Settings* settings = nullptr;
+
+  virtual ~GpuWorker() = default;
+
+  /// Memory for the launches that follow. It lasts until the innermost ScratchScope ends, or else the body.
+  template <class T>
+  T* scratch(Index count) {
+    return static_cast<T*>(scratch_bytes(count * static_cast<Index>(sizeof(T))));
+  }
+
+  /// Fresh counters for one launch.
+  virtual Signals signals() = 0;
+
+  /// A handle on this stream, which takes alpha and beta from GPU memory. Counts one call to cuBLAS.
+  virtual cublasContext* cublas() = 0;
+
+ protected:
+  Index scratch_used_ = 0;
+
+ private:
+  friend class ScratchScope;
+  virtual void* scratch_bytes(Index bytes) = 0;
+};
+
+/// Launches on one stream run in turn, so later ones can have the scratch memory of earlier ones.
+class ScratchScope {
+ public:
+  explicit ScratchScope(GpuWorker& on) : on_(on), used_(on.scratch_used_) {}
+  ScratchScope(const ScratchScope&) = delete;
+  ScratchScope& operator=(const ScratchScope&) = delete;
+  ~ScratchScope() { on_.scratch_used_ = used_; }
+
+ private:
+  GpuWorker& on_;
+  Index used_;
+};
+
+}  // namespace tilery::runtime

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tilery-tests ${test_sources})
+target_include_directories(tilery-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(tilery-tests PRIVATE -O1)  # the time goes to compiling them, not to running them
+target_compile_definitions(tilery-tests PRIVATE TILERY_CUDA=$<BOOL:${TILERY_CUDA}>)
+target_link_libraries(tilery-tests PRIVATE tilery system_lapack GTest::gmock GTest::gtest_main
+                                           nlohmann_json::nlohmann_json fmt::fmt-header-only)
+if(TILERY_CUDA)
+  target_link_libraries(tilery-tests PRIVATE CUDA::cudart_static)
+endif()
+add_dependencies(tilery-tests tilery-cli tilery-bench)
+
+add_test(NAME all COMMAND tilery-tests --gtest_brief=1)
+
+# Two host memories, the second of them small, give real transfers and eviction without a GPU.
+add_test(NAME two-memory-nodes COMMAND tilery-tests --gtest_brief=1 --gtest_filter=*Cpu*:TwoNodes.*)
+set_tests_properties(two-memory-nodes PROPERTIES ENVIRONMENT
+  "STARPU_USE_NUMA=1;HWLOC_SYNTHETIC=pack:2 [numa(memory=4GB)] core:1 pu:1;STARPU_LIMIT_CPU_NUMA_1_MEM=16")
+set_tests_properties(all two-memory-nodes PROPERTIES TIMEOUT 900)

@@ -1,0 +1,163 @@
+// The C API, and wrong arguments in both APIs.
+#include <sys/mman.h>
+#include <tilery/tilery.h>
+
+#include "tests/checks.hpp"
+
+namespace tilery::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Double = Dense<double>;
+
+using CApi = WithSettings;
+
+TEST_F(CApi, RoutinesHaveLapacksArgumentOrder) {
+  const auto product = Double::random(5, 4);
+  const auto other = Double::random(3, 4);
+  const Array<double> a(product, Memory::pageable);
+  const Array<double> b(other, Memory::pageable);
+  const Array<double> c(Double(5, 3, 1), Memory::pageable);
+  ASSERT_EQ(tilery_dgemm('n', 'c', 5, 3, 4, 2, a.data(), a.ld(), b.data(), b.ld(), 3, c.data(), c.ld()), 0);
+  EXPECT_TRUE(close(c.get(), combine(2.0, product * apply(Op::transpose, other), 3.0, Double(5, 3, 1)), 4, 10));
+
+  const Array<double> gram(Double::identity(4), Memory::pageable);
+  ASSERT_EQ(tilery_dsyrk('u', 't', 4, 5, 1, a.data(), a.ld(), 2, gram.data(), gram.ld()), 0);
+  const auto definite = combine(1.0, apply(Op::transpose, product) * product, 2.0, Double::identity(4));
+  EXPECT_TRUE(close(gram.get(), definite.triangle(Uplo::upper), 5, 10));
+
+  const auto rhs = Double::random(4, 2);
+  const Array<double> x(rhs, Memory::pageable);
+  const auto expect_solved = [&](Index info, const Double& matrix) {
+    EXPECT_EQ(info, 0);
+    EXPECT_TRUE(solves(matrix, x.get(), rhs));
+    x.set(rhs);
+  };
+  expect_solved(tilery_dposv('U', 4, 2, gram.data(), gram.ld(), x.data(), x.ld()), definite);
+  gram.set(definite);
+  ASSERT_EQ(tilery_dpotrf('l', 4, gram.data(), gram.ld()), 0);
+  expect_solved(tilery_dpotrs('L', 4, 2, gram.data(), gram.ld(), x.data(), x.ld()), definite);
+  const auto lower = gram.get().triangle(Uplo::lower);
+  expect_solved(tilery_dtrsm('l', 'l', 't', 'n', 4, 2, 1, gram.data(), gram.ld(), x.data(), x.ld()), apply(Op::transpose, lower));
+  ASSERT_EQ(tilery_dtrtri('L', 'N', 4, gram.data(), gram.ld()), 0);
+  EXPECT_TRUE(solves(lower, gram.get().triangle(Uplo::lower), Double::identity(4)));
+
+  const auto general = Double::random(4, 4);
+  std::array<Index, 4> pivots{};
+  gram.set(general);
+  expect_solved(tilery_dgesv(4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()), general);
+  gram.set(general);
+  ASSERT_EQ(tilery_dgetrf(4, 4, gram.data(), gram.ld(), pivots.data()), 0);
+  expect_solved(tilery_dgetrs('T', 4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()), apply(Op::transpose, general));
+}
+
+TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
+  std::vector<double> values(18, 5);
+  double* a = values.data();
+  double* b = a + 9;
+  std::array<Index, 3> pivots{1, 7, 3};
+  const auto expect = [&](Index code, Index wanted, const char* message) {
+    EXPECT_EQ(code, wanted) << message;
+    EXPECT_STREQ(tilery_last_error(), message);
+    EXPECT_EQ(values, std::vector<double>(18, 5)) << message;
+  };
+  expect(tilery_dgemm(111, 'N', 3, 3, 3, 1, a, 3, a, 3, 0, b, 3), -1, "tilery_dgemm: transa is 'o' (111), but must be one of N, T, C");
+  expect(tilery_dgemm('N', 'N', 3, 3, -2, 1, a, 0, a, 3, 0, b, 3), -5, "tilery_dgemm: k is -2, but must be from 0 to 2000000000");
+  expect(tilery_dgemm('N', 'T', 1, 3, 1, 1, a, 3, a, 2, 0, b, 3), -10, "tilery_dgemm: ldb is 2, but must be at least 3");
+  expect(tilery_dsyrk('L', 'N', 3, 3, 1, a, 3, 0, nullptr, 3), -9, "tilery_dsyrk: c is null, but must point to data");
+  expect(tilery_dtrsm('L', 'L', 'N', 0, 3, 3, 1, a, 3, b, 3), -4, "tilery_dtrsm: diag is 0, but must be one of N, U");
+  expect(tilery_dtrtri('X', 'N', 3, a, 3), -1, "tilery_dtrtri: uplo is 'X' (88), but must be one of L, U");
+  expect(tilery_dpotrf('L', 0, a, 0), -4, "tilery_dpotrf: lda is 0, but must be at least 1");
+  expect(tilery_dpotrf('L', 2, a, INT64_MAX), -4, "tilery_dpotrf: lda is 9223372036854775807, but must be at most 2251799813685248");
+  expect(tilery_dposv('L', 3, 1, a, 3, a + 8, 3), -6, "tilery_dposv: b overlaps a, but outputs must be disjoint");
+  expect(tilery_dgetrf(3, 3, a, 3, nullptr), -5, "tilery_dgetrf: ipiv is null, but must point to data");
+  expect(tilery_dgetrs('N', 3, 1, a, 3, pivots.data(), b, 3), -6, "tilery_dgetrs: pivot 2 is 7, but must be from 1 to 3");
+  expect(tilery_dgesv(3, 1, a, 3, pivots.data(), b, 2), -7, "tilery_dgesv: ldb is 2, but must be at least 3");
+  expect(tilery_set("TILERY_DEVICES", "tpu"), TILERY_ERROR_SETTING, "tilery_set: TILERY_DEVICES is 'tpu', but must be one of all, cpu, gpu");
+}
+
+TEST_F(CApi, GivesLapacksInfo) {
+  std::array<double, 4> a{1, 2, 2, 1};
+  EXPECT_EQ(tilery_dpotrf('L', 0, nullptr, 1), 0);
+  EXPECT_EQ(tilery_dpotrf('L', 2, a.data(), 2), 2);
+  EXPECT_STREQ(tilery_last_error(), "tilery_dpotrf: the leading minor of order 2 is not positive definite");
+  a = {4, 2, 2, 5};
+  EXPECT_EQ(tilery_dpotrf('L', 2, a.data(), 2), 0);
+}
+
+TEST_F(CApi, OffsetsHave64Bits) {
+  const Index n = 5;
+  const Index ld = (Index{1} << 31) + 3;
+  const std::size_t bytes = n * ld * sizeof(double);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  ASSERT_NE(memory, MAP_FAILED);  // NOLINT(performance-no-int-to-ptr)
+  auto* a = static_cast<double*>(memory);
+  const Double shape(n, n);
+  for (const Settings& settings : {Settings{}, Settings{.devices = has_gpu() ? Devices::gpu : Devices::cpu, .tile = 2}}) {
+    configure(settings);
+    shape.for_each([&](Index i, Index j) { a[i + j * ld] = static_cast<double>(std::min(i, j) + 1); });
+    EXPECT_EQ(tilery_dpotrf('L', n, a, ld), 0) << tilery_last_error();
+    shape.for_each([&](Index i, Index j) { EXPECT_EQ(a[i + j * ld], i >= j ? 1 : i + 1); });
+  }
+  munmap(memory, bytes);
+}
+
+using CppApi = WithSettings;
+
+TEST_F(CppApi, MisuseThrowsAtTheCall) {
+  const Matrix<double> a(3, 4);
+  const std::array<double, 4> constant{};
+  const auto throws = [](const char* text) { return ThrowsMessage<InvalidArgument>(HasSubstr(text)); };
+  EXPECT_THAT([&] { potrf(Uplo::lower, a); }, throws("potrf: a is 3 x 4, but must be 3 x 3: square"));
+  EXPECT_THAT([&] { gemm(Op::none, Op::none, 1, a, a, 0, a); }, throws("op(b) is 3 x 4, but must be 4 x 4"));
+  EXPECT_THAT([&] { getrf(a, Pivots(4, 1)); }, throws("pivots is 4 x 1, but must be 3 x 1"));
+  EXPECT_THAT([&] { potrf(Uplo::lower, Matrix<double>::borrow(constant.data(), 2, 2, 2)); }, throws("must be writable"));
+  EXPECT_THAT([&] { posv(Uplo::lower, a.block(0, 0, 3, 3), a.block(0, 2, 3, 2)); }, throws("b overlaps a"));
+  EXPECT_THAT([&] { static_cast<void>(a.block(1, 1, 3, 1)); }, throws("the 3 x 1 block at (1, 1) must lie within"));
+  EXPECT_THAT([] { Matrix<double>(-1, 2); }, throws("rows is -1"));
+  EXPECT_THAT([&] { Matrix<double>::borrow(constant.data(), 2, 2, 1); }, throws("ld is 1"));
+}
+
+TEST_F(CppApi, SettingsAreParsedAndChecked) {
+  Settings settings;
+  settings.set("TILERY_GPU_MEMORY", "1.5GiB");
+  EXPECT_EQ(settings.gpu_memory, Index{3} << 29);
+  for (const auto& [name, value] : {std::pair{"TILERY_GPU_MEMORY", "2 gigs"}, {"TILERY_TILE", "-4"}, {"TILERY_TILE", "32x"}, {"TILERY_TYPO", "1"}}) {
+    const auto set = [&, name = name, value = value] { settings.set(name, value); };
+    EXPECT_THAT(set, ThrowsMessage<InvalidSetting>(HasSubstr(name)));
+  }
+  configure({.tile = 1});
+  EXPECT_THAT([] { potrf(Uplo::lower, Matrix<double>(4000, 4000)); }, ThrowsMessage<InvalidSetting>(HasSubstr("at most 262144 tiles")));
+  if (has_gpu()) return;
+  configure({.devices = Devices::gpu});
+  EXPECT_THAT([] { potrf(Uplo::lower, Matrix<double>(2, 2)); }, ThrowsMessage<InvalidSetting>(HasSubstr("there is no GPU")));
+}
+
+template <class Parameter>
+using Pivoting = Arranged<Parameter>;
+TYPED_TEST_SUITE(Pivoting, Everywhere, Names);
+
+TYPED_TEST(Pivoting, PivotsMayPointAnywhereInRangeButNotBeyond) {
+  using T = typename TypeParam::T;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.size();
+    const auto b = Dense<T>::random(n, 2);
+    auto rows = Dense<Index>::of(n, 1, [&](Index i, Index) { return (i * i + 3) % n + 1; });
+    auto swapped = b;
+    swapped.for_each([&](Index i, Index j) { std::swap(swapped(i, j), swapped(rows(i, 0) - 1, j)); });
+    const Array<T> a(Dense<T>::identity(n), on);
+    const Array<Index> pivots(rows, on);
+    const Array<T> x(b, on);
+    getrs(Op::none, a.lend(), pivots.lend(), x.lend()).wait();
+    EXPECT_EQ(x.get(), swapped);
+
+    rows(n - 1, 0) = n + 1;
+    pivots.set(rows);
+    EXPECT_THROW(getrs(Op::none, a.lend(), pivots.lend(), x.lend()).wait(), InvalidArgument);
+    EXPECT_EQ(x.get(), swapped);
+  });
+}
+
+}  // namespace
+}  // namespace tilery::test

@@ -1,0 +1,153 @@
+// Plain host matrices, and the residuals by which the tests judge.
+#pragma once
+
+#include <cblas.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <random>
+#include <tilery/tilery.hpp>
+#include <vector>
+
+namespace tilery::test {
+
+inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double largest_ratio = 30;  // as in LAPACK's tests
+
+template <class T>
+struct Dense {
+  Index rows = 0, cols = 0;
+  std::vector<T> values;
+
+  Dense(Index rows, Index cols, T value = T{}) : rows(rows), cols(cols), values(rows * cols, value) {}
+
+  /// By rows.
+  Dense(std::initializer_list<std::initializer_list<T>> lines) : Dense(std::ssize(lines), std::ssize(*lines.begin())) {
+    for_each([&](Index i, Index j) { (*this)(i, j) = lines.begin()[i].begin()[j]; });
+  }
+
+  template <class Value>
+  static Dense of(Index rows, Index cols, Value value) {
+    Dense result(rows, cols);
+    result.for_each([&](Index i, Index j) { result(i, j) = static_cast<T>(value(i, j)); });
+    return result;
+  }
+
+  static Dense identity(Index n) {
+    return of(n, n, [](Index i, Index j) { return i == j; });
+  }
+
+  /// Uniform in (-1, 1). Each call gives other values, and each run the same.
+  static Dense random(Index rows, Index cols) {
+    thread_local std::mt19937_64 generator(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    return of(rows, cols, [](Index, Index) { return static_cast<double>(generator() >> 11) * 0x1p-52 - 1; });
+  }
+
+  /// Symmetric and positive definite.
+  static Dense definite(Index n) {
+    const Dense a = random(n, n);
+    return of(n, n, [&](Index i, Index j) { return a(std::max(i, j), std::min(i, j)) + (i == j ? 2 + 2 * std::sqrt(n) : 0); });
+  }
+
+  /// Both triangles are well conditioned, with this diagonal or with ones.
+  static Dense triangular(Index n) {
+    const Dense a = random(n, n);
+    return of(n, n, [&](Index i, Index j) { return i == j ? std::copysign(1.0, a(i, j)) + a(i, j) : a(i, j) / std::sqrt(n); });
+  }
+
+  T& operator()(Index i, Index j) { return values[i + j * rows]; }
+  const T& operator()(Index i, Index j) const { return values[i + j * rows]; }
+  bool operator==(const Dense&) const = default;
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (Index j = 0; j < cols; ++j) {
+      for (Index i = 0; i < rows; ++i) visit(i, j);
+    }
+  }
+
+  [[nodiscard]] Dense block(Index row, Index col, Index height, Index width) const {
+    return of(height, width, [&](Index i, Index j) { return (*this)(row + i, col + j); });
+  }
+
+  void put(Index row, Index col, const Dense& block) {
+    block.for_each([&](Index i, Index j) { (*this)(row + i, col + j) = block(i, j); });
+  }
+
+  /// One triangle, with `other` elsewhere. For Diag::unit the diagonal is `unit`.
+  [[nodiscard]] Dense triangle(Uplo uplo, Diag diag = Diag::non_unit, T other = T{0}, T unit = T{1}) const {
+    return of(rows, cols, [&](Index i, Index j) {
+      if (i == j) return diag == Diag::unit ? unit : (*this)(i, j);
+      return (i > j) == (uplo == Uplo::lower) ? (*this)(i, j) : other;
+    });
+  }
+
+  /// The triangle as a routine gets it: with NaN in all that it must not use.
+  [[nodiscard]] Dense only(Uplo uplo, Diag diag = Diag::non_unit) const { return triangle(uplo, diag, nan, nan); }
+
+  /// The one-norm; NaN if any element is.
+  [[nodiscard]] double norm() const {
+    double result = 0;
+    for (Index j = 0; j < cols; ++j) {
+      double sum = 0;
+      for (Index i = 0; i < rows; ++i) sum += std::abs((*this)(i, j));
+      result = sum > result || std::isnan(sum) ? sum : result;
+    }
+    return result;
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const Dense& a) {
+    return out << a.rows << " x " << a.cols << ", by columns " << testing::PrintToString(a.values);
+  }
+};
+
+template <class T>
+Dense<T> apply(Op op, const Dense<T>& a) {
+  return op == Op::none ? a : Dense<T>::of(a.cols, a.rows, [&](Index i, Index j) { return a(j, i); });
+}
+
+template <class T>
+Dense<T> combine(T alpha, const Dense<T>& a, T beta, const Dense<T>& b) {
+  return Dense<T>::of(a.rows, a.cols, [&](Index i, Index j) { return alpha * a(i, j) + beta * b(i, j); });
+}
+
+inline Dense<double> operator*(const Dense<double>& a, const Dense<double>& b) {
+  Dense<double> c(a.rows, b.cols);
+  const int m = static_cast<int>(a.rows);
+  const int k = static_cast<int>(a.cols);
+  if (c.values.empty() || k == 0) return c;
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, static_cast<int>(b.cols), k, 1, a.values.data(), m, b.values.data(), k, 0, c.values.data(), m);
+  return c;
+}
+
+/// Whether |a - b| / (size * scale * epsilon) is small. A NaN fails.
+template <class T>
+testing::AssertionResult close(const Dense<T>& a, const Dense<T>& b, Index size, double scale) {
+  const double error = combine(T{1}, a, T{-1}, b).norm();
+  const double ratio = error == 0 ? 0 : error / (static_cast<double>(std::max<Index>(1, size)) * scale * std::numeric_limits<T>::epsilon());
+  return ratio < largest_ratio ? testing::AssertionSuccess() : testing::AssertionFailure() << "the error ratio is " << ratio;
+}
+
+/// Equal, NaN included.
+template <class T>
+testing::AssertionResult same(const Dense<T>& got, const Dense<T>& wanted) {
+  for (std::size_t i = 0; i < wanted.values.size(); ++i) {
+    const T a = got.values.at(i);
+    const T b = wanted.values[i];
+    if (a != b && !(std::isnan(a) && std::isnan(b))) {
+      const auto at = static_cast<Index>(i);
+      return testing::AssertionFailure() << "(" << at % got.rows << ", " << at / got.rows << ") is " << a << ", not " << b;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+/// Whether X solves A X = B.
+template <class T>
+testing::AssertionResult solves(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b) {
+  return close(a * x, b, a.rows, a.norm() * x.norm());
+}
+
+}  // namespace tilery::test

@@ -1,0 +1,70 @@
+// Shapes that reach each form of each GPU kernel.
+#include "tests/checks.hpp"
+
+namespace tilery::test {
+namespace {
+
+using Kernels = WithGpu;
+
+const Arrangement& use(const Arrangement& on) {
+  configure(on.settings);
+  return on;
+}
+
+const Arrangement aligned{"aligned", {}, Memory::device};
+const Arrangement unaligned{"unaligned", {}, Memory::device, true};
+const Arrangement tables{"tables", {.devices = Devices::gpu, .tile = 200}};
+const Arrangement plain{"plain", {.kernels = tilery::Kernels::plain}, Memory::device};
+
+TEST_F(Kernels, GemmInLargeBlocks) {
+  for (const Arrangement& on : {aligned, unaligned}) {
+    for (const Op op_a : {Op::none, Op::transpose}) {
+      for (const Op op_b : {Op::none, Op::transpose}) check_gemm<double>(use(on), op_a, op_b, 1407, 1531, 131);
+    }
+    for (const Uplo uplo : uplos) check_syrk<double>(use(on), uplo, Op::none, 2815, 77);
+  }
+}
+
+TEST_F(Kernels, GemmWithLongDepth) {
+  for (const Arrangement& on : {aligned, unaligned}) {
+    check_gemm<double>(use(on), Op::transpose, Op::none, 70, 3, 20001);
+    check_gemm<double>(use(on), Op::none, Op::none, 1000, 1, 1500, 1, 0);
+    check_syrk<double>(use(on), Uplo::upper, Op::transpose, 130, 5000);
+  }
+}
+
+TEST_F(Kernels, Trsm) {
+  for (const Arrangement& on : {aligned, unaligned}) {
+    for (const Side side : {Side::left, Side::right}) {
+      for (const Uplo uplo : uplos) {
+        for (const Op op : {Op::none, Op::transpose}) {
+          check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 70, 13001);
+          for (const Index others : {1, 3, 20}) check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 701, others);
+        }
+      }
+    }
+  }
+  for (const Uplo uplo : uplos) check_trsm<double>(use(aligned), Side::left, uplo, Op::none, Diag::unit, 1100, 4001);
+}
+
+TEST_F(Kernels, TrtriAndPotrfOfLargeTiles) {
+  const Arrangement one_tile{"one tile", {.tile = 2000}, Memory::device};
+  for (const Uplo uplo : uplos) {
+    check_trtri<double>(use(one_tile), uplo, Diag::non_unit, 1101);
+    check_potrf<double>(use(aligned), uplo, 1300);
+    check_potrf<double>(use(unaligned), uplo, 701);
+  }
+}
+
+TEST_F(Kernels, PanelsOfEveryHeight) {
+  for (const Arrangement& on : {aligned, plain}) {
+    for (const auto& [m, n] : {std::pair{600, 600}, {4097, 270}, {8193, 70}, {16385, 35}, {32769, 35}, {70001, 19}, {140001, 11}}) {
+      check_getrf<double>(use(on), m, n);
+    }
+  }
+  check_getrf<double>(use(unaligned), 300001, 11);
+  check_getrf<double>(use(tables), 30001, 20);
+}
+
+}  // namespace
+}  // namespace tilery::test

@@ -1,0 +1,84 @@
+#include "tests/setups.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+#if TILERY_CUDA
+#include <cuda_runtime.h>
+#endif
+
+namespace tilery::test {
+
+#if TILERY_CUDA
+namespace {
+
+bool cuda_started = false;
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+}  // namespace
+
+bool has_gpu() {
+  int count = 0;
+  return cuda_started = cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+}
+
+std::shared_ptr<void> allocate(Memory memory, std::size_t bytes) {
+  if (memory == Memory::pageable || bytes == 0) return {std::malloc(std::max<std::size_t>(bytes, 1)), std::free};
+  void* data = nullptr;
+  check(memory == Memory::pinned ? cudaMallocHost(&data, bytes) : cudaMalloc(&data, bytes));
+  return {data, memory == Memory::pinned ? cudaFreeHost : cudaFree};
+}
+
+void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  cuda_started ? check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)) : static_cast<void>(std::memcpy(to, from, bytes));
+}
+#else
+bool has_gpu() { return false; }
+
+std::shared_ptr<void> allocate(Memory /*memory*/, std::size_t bytes) { return {std::malloc(std::max<std::size_t>(bytes, 1)), std::free}; }
+
+void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+}
+#endif
+
+void need_gpu() {
+  if (has_gpu()) return;
+  const char* required = std::getenv("TILERY_REQUIRE_GPU");
+  if (required != nullptr && std::string_view(required) == "1") FAIL() << "there is no GPU, and TILERY_REQUIRE_GPU is 1";
+  GTEST_SKIP() << "there is no GPU";
+}
+
+std::vector<Index> Arrangement::sizes() const {
+  const Index edge = settings.tile > 0 ? settings.tile : 64;
+  return {0, 1, edge - 1, edge, edge + 1, 3 * edge + 5};
+}
+
+std::vector<Arrangement> Cpu::arrangements() {
+  return {{"on the calling thread", {.devices = Devices::cpu}},
+          {"tile 4", {.devices = Devices::cpu, .tile = 4}, Memory::pageable, true},
+          {"tile 32", {.devices = Devices::cpu, .tile = 32}},
+          {"tile 7, memories in turn", {.devices = Devices::cpu, .tile = 7, .placement = Placement::alternate}}};
+}
+
+std::vector<Arrangement> Gpu::arrangements() {
+  constexpr Devices gpu = Devices::gpu;
+  return {{"pageable", {.devices = gpu}},
+          {"device", {}, Memory::device},
+          {"device, odd ld, large gemm blocks", {.gemm_sms = 2}, Memory::device, true},
+          {"device, tile 33", {.tile = 33}, Memory::device},
+          {"pageable, tile 4", {.devices = gpu, .tile = 4}, Memory::pageable, true},
+          {"pinned, tile 70, large gemm blocks", {.devices = gpu, .tile = 70, .gemm_sms = 3}, Memory::pinned},
+          {"plain kernels", {.devices = gpu, .tile = 48, .kernels = Kernels::plain}},
+          {"cuBLAS", {.devices = gpu, .tile = 24, .kernels = Kernels::cublas}},
+          {"CPUs and GPU in turn", {.tile = 16, .placement = Placement::alternate}},
+          {"device, CPUs and GPU in turn", {.tile = 16, .placement = Placement::alternate}, Memory::device, true},
+          {"device, on CPUs", {.devices = Devices::cpu, .tile = 20}, Memory::device},
+          {"capped at 8 tiles", {.devices = gpu, .tile = 32, .gpu_memory = Index{8} * 32 * 32 * 8}}};
+}
+
+}  // namespace tilery::test

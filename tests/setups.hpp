@@ -1,0 +1,132 @@
+// The machines, plans and memories on which each test runs.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <memory>
+#include <string>
+
+#include "tests/dense.hpp"
+
+namespace tilery::test {
+
+enum class Memory { pageable, pinned, device };
+
+bool has_gpu();
+std::shared_ptr<void> allocate(Memory memory, std::size_t bytes);
+void copy_bytes(void* to, const void* from, std::size_t bytes);
+
+/// Skips the test, or fails it if TILERY_REQUIRE_GPU=1. For SetUp().
+void need_gpu();
+
+struct Arrangement {
+  std::string name;
+  Settings settings;
+  Memory memory = Memory::pageable;
+  bool odd_ld = false;  // else columns are aligned
+
+  /// 0, 1, and sizes on both sides of the tile's edge.
+  [[nodiscard]] std::vector<Index> sizes() const;
+  /// Over three tiles, and ragged.
+  [[nodiscard]] Index size() const { return sizes().back(); }
+};
+
+struct Cpu {
+  static std::vector<Arrangement> arrangements();
+};
+struct Gpu {
+  static std::vector<Arrangement> arrangements();
+};
+
+/// A matrix in the user's memory, which ends with its last element. The padding must stay as it is.
+template <class T>
+class Array {
+ public:
+  Array(const Dense<T>& content, Memory memory, bool odd_ld = false)
+      : rows_(content.rows),
+        cols_(content.cols),
+        ld_(rows_ + 2 + (rows_ + (odd_ld ? 1 : 0)) % 2),
+        size_(content.values.empty() ? 0 : ld_ * (cols_ - 1) + rows_),
+        memory_(allocate(memory, size_ * sizeof(T))) {
+    set(content);
+  }
+  Array(const Dense<T>& content, const Arrangement& on) : Array(content, on.memory, on.odd_ld) {}
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] Index ld() const { return ld_; }
+  /// A new loan each time.
+  [[nodiscard]] Matrix<T> lend() const { return Matrix<T>::borrow(data(), rows_, cols_, ld_); }
+
+  void set(const Dense<T>& content) const {
+    std::vector<T> all(size_, padding);
+    content.for_each([&](Index i, Index j) { all[i + j * ld_] = content(i, j); });
+    copy_bytes(data(), all.data(), size_ * sizeof(T));
+  }
+
+  [[nodiscard]] Dense<T> get() const {
+    std::vector<T> all(size_);
+    copy_bytes(all.data(), data(), size_ * sizeof(T));
+    Index changed = 0;
+    for (Index i = 0; i < size_; ++i) changed += i % ld_ >= rows_ && all[i] != padding ? 1 : 0;
+    EXPECT_EQ(changed, 0) << "elements of the padding";
+    return Dense<T>::of(rows_, cols_, [&](Index i, Index j) { return all[i + j * ld_]; });
+  }
+
+ private:
+  static constexpr T padding = std::numeric_limits<T>::max();  // ruins any result that reads it
+  Index rows_, cols_, ld_, size_;
+  std::shared_ptr<void> memory_;
+};
+
+template <class Precision, class Machine>
+struct On {
+  using T = Precision;
+  using Where = Machine;
+};
+using Everywhere = testing::Types<On<double, Cpu>, On<double, Gpu>>;
+
+struct Names {
+  template <class Parameter>
+  static std::string GetName(int /*index*/) {  // NOLINT(readability-identifier-naming): GoogleTest's name
+    return std::is_same_v<typename Parameter::Where, Cpu> ? "doubleCpu" : "doubleGpu";
+  }
+};
+
+/// Leaves the default settings behind.
+class WithSettings : public testing::Test {
+ protected:
+  void TearDown() override { configure({}); }
+};
+
+class WithGpu : public WithSettings {
+ protected:
+  void SetUp() override { need_gpu(); }
+};
+
+template <class Parameter>
+class Arranged : public std::conditional_t<std::is_same_v<typename Parameter::Where, Gpu>, WithGpu, WithSettings> {
+ protected:
+  /// Calls test(arrangement) under each, up to the first that fails.
+  template <class Test>
+  static void for_each_arrangement(Test test) {
+    for (const Arrangement& on : Parameter::Where::arrangements()) {
+      SCOPED_TRACE(on.name);
+      configure(on.settings);
+      test(on);
+      if (testing::Test::HasFailure()) return;
+    }
+  }
+};
+
+template <class... Values>
+std::string label(const Values&... values) {
+  std::string text;
+  ((text += std::to_string(static_cast<Index>(values)) + " "), ...);
+  return text;
+}
+
+inline constexpr std::array uplos{Uplo::lower, Uplo::upper};
+inline constexpr std::array ops{Op::none, Op::transpose, Op::adjoint};
+inline constexpr std::array diags{Diag::non_unit, Diag::unit};
+
+}  // namespace tilery::test
