@@ -9,5 +9,5 @@ find_path(TILERY_CBLAS_DIR cblas.h HINTS ${TILERY_OPENBLAS_INCLUDE_DIR}/openblas
 add_library(openblas STATIC IMPORTED)
 set_target_properties(openblas PROPERTIES IMPORTED_LOCATION ${TILERY_OPENBLAS_LIBRARY})
 target_include_directories(openblas INTERFACE ${TILERY_CBLAS_DIR})
-# A serial build does not lock its table of work buffers: codelets/blas.cpp wraps these two in a mutex.
-target_link_options(openblas INTERFACE LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free)
+# codelets/blas.cpp locks the table of work buffers, and chooses the kernels.
+target_link_options(openblas INTERFACE LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--wrap=getenv)

@@ -29,29 +29,26 @@ void __wrap_blas_memory_free(void* buffer) {
   __real_blas_memory_free(buffer);
 }
 
+// OpenBLAS goes by the CPU's model number, and gives a CPU newer than itself the kernels of 2004. When it asks the
+// environment for an override, it is told by the CPU's features.
+const char* __real_getenv(const char* name);
+
+const char* __wrap_getenv(const char* name) {
+  const char* value = __real_getenv(name);
 #if defined(__x86_64__)
-struct KernelTable;
-extern KernelTable *gotoblas, gotoblas_SKYLAKEX, gotoblas_HASWELL;
+  if (value == nullptr && std::string_view(name) == "OPENBLAS_CORETYPE") {
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return "SkylakeX";
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return __builtin_cpu_is("amd") ? "Zen" : "Haswell";
+  }
 #endif
+  return value;
+}
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace tilery::codelets::blas {
 namespace {
-
-// OpenBLAS goes by the CPU's model number, and gives a CPU newer than itself the kernels of 2004.
-void choose_kernels() {
-#if defined(__x86_64__)
-  [[maybe_unused]] static const bool chosen = [] {
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
-      gotoblas = &gotoblas_SKYLAKEX;
-    } else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && std::string_view(openblas_get_corename()) != "Zen") {
-      gotoblas = &gotoblas_HASWELL;
-    }
-    return true;
-  }();
-#endif
-}
 
 // Every call takes its output's layout, so an input is transposed if its own differs.
 CBLAS_ORDER layout(const Block<double>& output) { return output.transposed ? CblasRowMajor : CblasColMajor; }
@@ -65,30 +62,25 @@ const char* stored_triangle(const Block<double>& lower) { return lower.transpose
 }  // namespace
 
 void gemm(double alpha, const Block<double>& a, const Block<double>& b, double beta, const Block<double>& c) {
-  choose_kernels();
   cblas_dgemm(layout(c), relative(a, c), relative(b, c), c.rows, c.cols, a.cols, alpha, &a(0, 0), a.ld, &b(0, 0), b.ld, beta, &c(0, 0), c.ld);
 }
 
 void syrk_lower(double alpha, const Block<double>& a, double beta, const Block<double>& c) {
-  choose_kernels();
   cblas_dsyrk(layout(c), CblasLower, relative(a, c), c.rows, a.cols, alpha, &a(0, 0), a.ld, beta, &c(0, 0), c.ld);
 }
 
 void trsm_left(Triangle triangle, double alpha, const Block<double>& a, const Block<double>& b) {
-  choose_kernels();
   const bool lower = (triangle.uplo == Uplo::lower) == (a.transposed == b.transposed);
   cblas_dtrsm(layout(b), CblasLeft, lower ? CblasLower : CblasUpper, relative(a, b), triangle.diag == Diag::unit ? CblasUnit : CblasNonUnit,
               b.rows, b.cols, alpha, &a(0, 0), a.ld, &b(0, 0), b.ld);
 }
 
 void trtri_lower(Diag diag, const Block<double>& a) {
-  choose_kernels();
   blasint info = 0;  // stays so: the diagonal has been checked
   dtrtri_(stored_triangle(a), diag == Diag::unit ? "U" : "N", &a.rows, &a(0, 0), &a.ld, &info);
 }
 
 Index potrf_lower(const Block<double>& a) {
-  choose_kernels();
   blasint info = 0;
   dpotrf_(stored_triangle(a), &a.rows, &a(0, 0), &a.ld, &info);
   return info;

@@ -26,6 +26,7 @@ TEST_F(Kernels, GemmInLargeBlocks) {
 }
 
 TEST_F(Kernels, GemmWithLongDepth) {
+  check_gemm<double>(use(aligned), Op::none, Op::none, 2040, 2040, 1100);  // some thread blocks get no work
   for (const Arrangement& on : {aligned, unaligned}) {
     check_gemm<double>(use(on), Op::transpose, Op::none, 70, 3, 20001);
     check_gemm<double>(use(on), Op::none, Op::none, 1000, 1, 1500, 1, 0);

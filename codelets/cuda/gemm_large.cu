@@ -74,11 +74,13 @@ __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedu
   const int row = warp / 4 * 64;
   const int col = warp % 4 * 32;
   Position at;
-  if (warp >= 4 && schedule.skew > 0) {
-    ring.full[0].wait(0);
-    __nanosleep(schedule.skew);
-  }
+  int skew = warp >= 4 ? schedule.skew : 0;
   for_each_block(product, schedule, [&](const Span& rows, const Span& cols) {
+    if (skew > 0) {
+      ring.full[0].wait(0);
+      __nanosleep(skew);
+      skew = 0;
+    }
     WarpTile<T, 4, 4> tile;
     for (int slab = 0; slab < slabs; ++slab, at.advance()) {
       const T* stage = dynamic_shared<T>() + at.stage * stage_size;
