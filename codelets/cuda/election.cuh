@@ -102,6 +102,7 @@ class Election {
     const int lane = lane_id();
     const int side = column % 2;
     __syncthreads();
+    FINE(9);
     Row& best = of_warps_[side][of_warps_[side][lane % team_warps].rank(column).best_lane((1U << team_warps) - 1)];
     Row* received = of_blocks_[side];
 #if __CUDA_ARCH__ >= 900
@@ -115,7 +116,9 @@ class Election {
           if (block < gridDim.x) send(block, &received[blockIdx.x].word(lane), word, arrived_[side]);
         }
       }
+      FINE(10);
       arrived_[side].wait(column / 2 % 2);
+      FINE(11);
       return received[received[lane & (gridDim.x - 1)].rank(column).best_lane((1U << gridDim.x) - 1)];
     }
 #endif

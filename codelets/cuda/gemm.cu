@@ -32,7 +32,7 @@ void bodies::gemm(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   const Product<T> product{rows, cols, depth, part, alpha, beta, on.statuses.guard, make_operand(on, a, rows, depth),
                            make_operand(on, transpose(b), cols, depth), make_operand(on, c, rows, cols)};
   if (a.cols > 0 && use_hopper(on) && large_blocks_win(on, product)) {
-    launch_large_blocks(on, product);
+    tune("T_MEDIUM", 0) && on.settings->gemm_sms == 0 ? launch_medium_blocks(on, product) : launch_large_blocks(on, product);
   } else {
     launch_small_blocks(on, product);
   }

@@ -47,27 +47,27 @@ __device__ void for_each_block(const Product<T>& product, const Schedule& schedu
   }
 }
 
-template <class SlabA, class SlabB, class T>
+template <class Stage, class T>
 __device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, Ring& ring) {
   const int slabs = product.depth.template spans<slab_depth>();
   Position at;
   for_each_block(product, schedule, [&](const Span& rows, const Span& cols) {
+    Feeder<T, Stage> feeder(product, rows, cols, 0);
     for (int slab = 0; slab < slabs; ++slab, at.advance()) {
-      T* stage = dynamic_shared<T>() + at.stage * stage_size;
       ring.empty[at.stage].wait(at.phase ^ 1);
-      fill_slabs<SlabA, SlabB, copying_threads>(product, rows, cols, slab, stage, stage + SlabA::size);
+      feeder.template fill<copying_threads>(dynamic_shared<T>() + at.stage * stage_size);
       ring.full[at.stage].arrive_after_copies();
     }
     // C reaches the L2 cache while the last stages are multiplied.
     const int col = threadIdx.x % copying_threads;
     if (product.beta == T{0} || col >= cols.size) return;
     const T* column = product.c.address(rows, cols) + col * product.c.ld;
-    for (int row = 0; row < rows.size; row += 64 / sizeof(T)) asm volatile("prefetch.global.L2 [%0];" ::"l"(column + row));
+    for (int row = 0; row < rows.size; row += 64 / sizeof(T)) prefetch_to_l2(column + row);
   });
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
-template <class SlabA, class SlabB, class T>
+template <class Stage, class T>
 __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedule, Ring& ring) {
   const int slabs = product.depth.template spans<slab_depth>();
   const int warp = threadIdx.x / 32;
@@ -82,13 +82,19 @@ __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedu
       skew = 0;
     }
     WarpTile<T, 4, 4> tile;
-    for (int slab = 0; slab < slabs; ++slab, at.advance()) {
-      const T* stage = dynamic_shared<T>() + at.stage * stage_size;
-      ring.full[at.stage].wait(at.phase);
-      tile.template add<SlabA, SlabB>(stage, row, stage + SlabA::size, col);
+    const auto release = [&] {
       __syncwarp();
       if (lane_id() == 0) ring.empty[at.stage].arrive();
-    }
+      at.advance();
+    };
+    tile.add(Stage(row, col), slabs, [](int) {}, [&](int slab) {
+      if (slab < slabs) {
+        if (slab > 0) release();
+        ring.full[at.stage].wait(at.phase);
+      }
+      return dynamic_shared<T>() + at.stage * stage_size;
+    });
+    release();
     store(tile, row, col, target_of(product, rows, cols));
   });
 }
@@ -98,8 +104,7 @@ template <class T, bool A_DEEP, bool B_DEEP>
 __global__ void __launch_bounds__(multiplying_threads + copying_threads, 1)
     gemm_large(const __grid_constant__ Product<T> product, const Schedule schedule) {
 #if __CUDA_ARCH__ >= 900
-  using SlabA = Slab<T, large_block, A_DEEP>;
-  using SlabB = Slab<T, large_block, B_DEEP>;
+  using Reader = Stage<T, large_block, large_block, A_DEEP, B_DEEP>;
   __shared__ Ring ring;
   if (skipped(product.guard)) return;
   if (threadIdx.x < stages) {
@@ -109,10 +114,10 @@ __global__ void __launch_bounds__(multiplying_threads + copying_threads, 1)
   __syncthreads();
   if (threadIdx.x >= multiplying_threads) {
     set_registers<56, false>();
-    copy_slabs<SlabA, SlabB>(product, schedule, ring);
+    copy_slabs<Reader>(product, schedule, ring);
   } else {
     set_registers<224, true>();
-    multiply_slabs<SlabA, SlabB>(product, schedule, ring);
+    multiply_slabs<Reader>(product, schedule, ring);
   }
 #else
   __trap();

@@ -14,8 +14,7 @@ constexpr int fewest_slabs_a_split = 8;
 
 template <class T, bool A_DEEP, bool B_DEEP>
 __global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__ Product<T> product, T* sums) {
-  using SlabA = Slab<T, small_block, A_DEEP>;
-  using SlabB = Slab<T, small_block, B_DEEP>;
+  using Reader = Stage<T, small_block, small_block, A_DEEP, B_DEEP>;
   if (skipped(product.guard)) return;
   const int2 block = BlockOrder<small_block>(product)[blockIdx.x];
   const Span rows = product.rows.template span<small_block>(block.x);
@@ -27,9 +26,10 @@ __global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__
   const int col = threadIdx.x / 32 % 2 * 32;
 
   WarpTile<T, 2, 4> tile;
-  tile.template add_all<SlabA, SlabB, stages>(dynamic_shared<T>(), min(share, slabs - first), row, col, [&](int slab, T* a, T* b) {
-    fill_slabs<SlabA, SlabB, threads>(product, rows, cols, first + slab, a, b);
-  });
+  Feeder<T, Reader> feeder(product, rows, cols, first);
+  if (first < slabs) {
+    tile.template fetch_and_add<stages>(Reader(row, col), dynamic_shared<T>(), min(share, slabs - first), [&](T* stage) { feeder.template fill<threads>(stage); });
+  }
   Target<T> target = target_of(product, rows, cols);
   if (sums != nullptr) {
     T* mine = sums + (blockIdx.x * gridDim.y + blockIdx.y) * block_size;

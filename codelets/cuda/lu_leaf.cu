@@ -4,8 +4,10 @@
 // the swap kernel moves all rows afterwards. The columns are factored in strips that are held in registers, with one
 // election a column. After a strip the team shares out the solve for its rows of U, between two team barriers; then
 // each thread updates the rest of its own rows.
+#include "codelets/cuda/divisor.cuh"
 #include "codelets/cuda/election.cuh"
 #include "codelets/cuda/operand.cuh"
+#include "codelets/cuda/slab.cuh"
 
 namespace tilery::codelets {
 namespace cuda {
@@ -81,18 +83,25 @@ class Strips {
   __device__ void run() {
     const int cols = leaf_.a.cols.extent;
     shared_.election.open(board_);
+    STAMP(-1);
     for (int first = 0; first < cols; first += WIDTH) {
       const int width = min(WIDTH, cols - first);
       load(first, width);
+      STAMP(0);
 #pragma unroll 1
       for (int column = first; column < first + width; ++column) eliminate(column, first);
+      STAMP(1);
       __syncthreads();
       if (blockIdx.x == 0) store_pivots(first, width);
       shared_.election.sync(board_);
-      if (first + width == cols) return;
+      STAMP(2);
+      if (first + width == cols) { STAMP(-2); return; }
       solve_for_upper(first);
+      STAMP(3);
       shared_.election.sync(board_);
+      STAMP(4);
       update(first);
+      STAMP(6);
     }
   }
 
@@ -133,8 +142,11 @@ class Strips {
 
   // The update shifts the strip by a column, so the current one is always the first, and this needs no unrolling.
   __device__ void eliminate(int column, int first) {
+    FINE(13);
     if (warp_has_rows_) offer_best_row(column);
+    FINE(8);
     const Offer<T, WIDTH>& pivot = shared_.election.decide(column, board_);
+    FINE(12);
     if (threadIdx.x / 32 == team_warps - 1 && lane_id() < pivot.words) {
       shared_.pivots[column - first].word(lane_id()) = const_cast<Offer<T, WIDTH>&>(pivot).word(lane_id());
     }
@@ -208,15 +220,14 @@ class Strips {
     const int begin = first + WIDTH;
     const int rest = leaf_.a.cols.extent - begin;
     T* upper = dynamic_shared<T>();
-    for (int i = 2 * threadIdx.x; i < divide_up(rest, batch) * batch * WIDTH; i += 2 * team_threads) {
-      copy_async<2>(upper + i, leaf_.upper + i, i < rest * WIDTH ? 2 : 0);
-    }
+    for (int i = 2 * threadIdx.x; i < rest * WIDTH; i += 2 * team_threads) copy_async<2>(upper + i, leaf_.upper + i);
     commit_copies();
     T next[ROWS][batch];
     load(first, WIDTH);
     load(next, begin, rest);
     wait_for_copies<0>();
     __syncthreads();
+    STAMP(5);
 #pragma unroll 1
     for (int done = 0; done < rest && warp_has_rows_; done += batch) {
       T values[ROWS][batch];
@@ -370,6 +381,7 @@ void bodies::lu_leaf(GpuWorker& on, Block<T> a, Index col, Block<Index> pivots, 
     leaf.positions = on.scratch<int>(a.rows);
     launch(on, factor_streamed<T>, {.blocks = dim3(team.blocks), .threads = team_threads, .cooperative = true}, leaf);
   }
+  DUMP("leaf", a.rows, pivots.rows);
   on.statuses.before = on.statuses.after;  // for the panel's next leaf
   swap_rows(on, Direction::forward, pivots, a, first);
 }

@@ -67,6 +67,7 @@ __device__ int factor_diagonal(Block& block, const Strided<T>& to, int size) {
       *reinterpret_cast<Pair<T>*>(&strip.given[Block::row(0, r)][2 * lane_t()]) = {-values[0], -values[1]};
     }
     __syncthreads();
+    STAMP(8);
     T own[8];
     if (row < sweep_block) {
       const T pivot = solve_row(strip, top, row, own);
@@ -75,6 +76,7 @@ __device__ int factor_diagonal(Block& block, const Strided<T>& to, int size) {
       for (int j = 0; j < 8; ++j) strip.solved[row][j] = own[j];
     }
     __syncthreads();
+    STAMP(9);
     const auto pair = [&](int at) { return *reinterpret_cast<const Pair<T>*>(&strip.solved[at][2 * lane_t()]); };
     const Pair<T> upper = pair(Block::row(0, 0)), lower = pair(Block::row(0, 1));
     const Fragment<T> solved[1] = {{{{upper.x, upper.y}, {lower.x, lower.y}}}};
@@ -104,7 +106,9 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
   const int steps = divide_up(factor.order, sweep_block);
   const int tickets = steps * (steps + 1) / 2;
 
+  STAMP(-1);
   for (int ticket; (ticket = factor.progress.draw_ticket(tickets)) < tickets;) {
+    STAMP(0);
     if (ticket == 0 && threadIdx.x == 0) carry_forward(statuses);
     int j = 0;
     while (ticket >= steps - j) ticket -= steps - j++;
@@ -117,11 +121,14 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
       if (r < rows && k < cols && row + r >= col + k) return -a(row + r, col + k);
       return i == j && r == k ? T{-1} : T{0};
     });
+    STAMP(1);
     for (int done = 0; done < j;) {
       const int ready = factor.progress.wait(i, j, done);
+      STAMP(3);
       const int k = done * sweep_block;
       block.add_product(corner(a, row, k), corner(a, col, k), rows, cols, (ready - done) * sweep_block, true, factor.aligned, factor.aligned);
       done = ready;
+      STAMP(4);
     }
     if (i == j) {
       const int failed = factor_diagonal(block, corner(a, row, col), rows);
@@ -130,12 +137,17 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
       }
     } else {
       factor.progress.wait(j, j, j);
+      STAMP(7);
       block.diagonal().load(corner(a, col, col), cols, 0, Diag::non_unit);
       __syncthreads();
+      STAMP(2);
       block.substitute(corner(a, row, col), rows, cols, 0);
+      STAMP(5);
     }
     factor.progress.publish(i, j + 1);
+    STAMP(6);
   }
+  STAMP(-2);
 }
 
 }  // namespace
@@ -151,6 +163,7 @@ void bodies::potrf(GpuWorker& on, Block<T> a, Index first) {
   const Factor<T> factor{make_strided(a), order, aligned(&a(0, 0), a.ld), first, on.statuses, {on.signals()}};
   const Grid grid{dim3(blocks), sweep_threads, SweepBlock<T, 1, false, false>::shared_bytes(on)};
   launch(on, a.transposed ? potrf_sweep<T, true> : potrf_sweep<T, false>, grid, factor);
+  DUMP("potrf", order, blocks);
 }
 
 template void bodies::potrf(GpuWorker&, Block<double>, Index);

@@ -1,8 +1,8 @@
 // What the forms of gemm share: their arguments, the order of their blocks, and how a block of C is stored.
 #pragma once
 
-#include "codelets/cuda/mma.cuh"
 #include "codelets/cuda/operand.cuh"
+#include "codelets/cuda/warp_tile.cuh"
 
 namespace tilery::codelets::cuda {
 
@@ -63,10 +63,11 @@ struct Target {
   Part part;  // of this block
   bool aligned;
   T alpha, beta;
+  int shift = 0;
 
   __device__ bool holds(int row, int col) const {
-    const int first = part == Part::lower ? col : 0;
-    const int end = col >= cols ? 0 : part == Part::upper ? min(rows, col + 1) : rows;
+    const int first = part == Part::lower ? col + shift : 0;
+    const int end = col >= cols ? 0 : part == Part::upper ? min(rows, col + shift + 1) : rows;
     return (row >= first) & (row < end);  // without branches
   }
 };
@@ -117,13 +118,38 @@ __device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Tar
   }
 }
 
-/// Starts to fill the slabs of A and B for one block of C.
-template <class SlabA, class SlabB, int THREADS, class T>
-__device__ void fill_slabs(const Product<T>& product, const Span& rows, const Span& cols, int slab, T* a, T* b) {
-  const Span depth = product.depth.template span<slab_depth>(slab);
-  SlabA::template fill<THREADS>(a, product.a.address(rows, depth), product.a.ld, rows.size, depth.size, product.a.aligned);
-  SlabB::template fill<THREADS>(b, product.b.address(cols, depth), product.b.ld, cols.size, depth.size, product.b.aligned);
-}
+/// Walks along the depth for one block of C, from a given slab on.
+template <class T, class Stage>
+class Feeder {
+ public:
+  __device__ Feeder(const Product<T>& product, const Span& rows, const Span& cols, int slab)
+      : product_(product), rows_(rows), cols_(cols), slab_(slab) {}
+
+  /// Starts to fill a stage with the next slabs. For THREADS threads together.
+  template <int THREADS>
+  __device__ void fill(T* stage) {
+    const auto& [rows, cols, depth, part, alpha, beta, guard, a, b, c] = product_;
+    if (left_ <= 0) {
+      const Span next = depth.template span<slab_depth>(slab_);
+      a_ = a.address(rows_, next);
+      b_ = b.address(cols_, next);
+      left_ = min((next.piece == 0 ? depth.first : depth.tile) - next.offset, depth.extent - next.start);
+    }
+    Stage::A::template fill<THREADS>(stage, a_, a.ld, rows_.size, left_, a.aligned);
+    Stage::B::template fill<THREADS>(stage + Stage::A::size, b_, b.ld, cols_.size, left_, b.aligned);
+    a_ += slab_depth * (Stage::A::deep ? 1 : a.ld);
+    b_ += slab_depth * (Stage::B::deep ? 1 : b.ld);
+    left_ -= slab_depth;
+    ++slab_;
+  }
+
+ private:
+  const Product<T>& product_;
+  Span rows_, cols_;
+  int slab_;
+  int left_ = 0;  // of the current piece's depth
+  const T *a_ = nullptr, *b_ = nullptr;
+};
 
 /// Calls use(x, y) with two flags as compile-time constants.
 template <class Use>
@@ -137,6 +163,8 @@ constexpr int small_block = 64;
 
 template <class T>
 void launch_large_blocks(GpuWorker& on, const Product<T>& product);
+template <class T>
+void launch_medium_blocks(GpuWorker& on, const Product<T>& product);
 template <class T>
 void launch_small_blocks(GpuWorker& on, const Product<T>& product);
 template <class T>

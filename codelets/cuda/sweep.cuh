@@ -8,6 +8,7 @@
 // them out of the later columns on the tensor cores. So substitution needs no barrier, and nothing is inverted.
 #pragma once
 
+#include "codelets/cuda/divisor.cuh"
 #include "codelets/cuda/product.cuh"
 
 namespace tilery::codelets::cuda {
@@ -42,7 +43,7 @@ struct alignas(128) DiagonalBlock {
     for (int pass = 0; pass < squares / 2; ++pass) {
       const int r = 8 * row + i, c = 8 * col + j;
       const bool stored = r > c && (r ^ flip) < size && (c ^ flip) < size;
-      copy_async<1>(&values[square(row, col)][i][j], &l(r ^ flip, c ^ flip), stored ? 1 : 0);
+      copy_or_clear_async(&values[square(row, col)][i][j], &l(r ^ flip, c ^ flip), stored);
       col += 2;
       while (col > row) col -= ++row;
     }
@@ -99,12 +100,11 @@ struct Progress : runtime::Signals {
 template <class T, int M, bool X_DEEP, bool L_DEEP>
 struct SweepBlock : WarpTile<T, M, sweep_fragments> {
   static constexpr int height = 64 * M;
-  using SlabX = Slab<T, height, X_DEEP>;
-  using SlabL = Slab<T, sweep_block, L_DEEP>;
+  using Reader = Stage<T, height, sweep_block, X_DEEP, L_DEEP>;
   using WarpTile<T, M, sweep_fragments>::c;
 
   static int shared_bytes(const GpuWorker& on) {
-    const auto bytes = [](int stages) { return int(sizeof(DiagonalBlock<T>) + stages * (SlabX::size + SlabL::size) * sizeof(T)); };
+    const auto bytes = [](int stages) { return int(sizeof(DiagonalBlock<T>) + stages * Reader::size * sizeof(T)); };
     return bytes(3) < on.card.shared_bytes ? bytes(3) : bytes(2);
   }
   __device__ static DiagonalBlock<T>& diagonal() { return *dynamic_shared<DiagonalBlock<T>>(); }
@@ -131,10 +131,11 @@ struct SweepBlock : WarpTile<T, M, sweep_fragments> {
   /// gives the same bits however its terms became ready.
   __device__ void add_product(const Strided<T>& x, const Strided<T>& l, int rows, int cols, int depth, bool forward, bool x_aligned, bool l_aligned) {
     const int slabs = divide_up(depth, slab_depth);
-    this->template add_all<SlabX, SlabL, sweep_stages>(stages(), slabs, warp_row(), 0, [&](int slab, T* a, T* b) {
-      const int k = (forward ? slab : slabs - 1 - slab) * slab_depth;
-      SlabX::template fill<sweep_threads>(a, &x(0, k), X_DEEP ? x.down : x.across, rows, depth - k, x_aligned);
-      SlabL::template fill<sweep_threads>(b, &l(0, k), L_DEEP ? l.down : l.across, cols, depth - k, l_aligned);
+    int k = forward ? 0 : (slabs - 1) * slab_depth;
+    this->template fetch_and_add<sweep_stages>(Reader(warp_row(), 0), stages(), slabs, [&](T* stage) {
+      Reader::A::template fill<sweep_threads>(stage, &x(0, k), X_DEEP ? x.down : x.across, rows, depth - k, x_aligned);
+      Reader::B::template fill<sweep_threads>(stage + Reader::A::size, &l(0, k), L_DEEP ? l.down : l.across, cols, depth - k, l_aligned);
+      k += forward ? slab_depth : -slab_depth;
     });
   }
 

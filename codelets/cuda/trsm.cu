@@ -29,7 +29,9 @@ __global__ void __launch_bounds__(sweep_threads, M == 1 ? 3 : 2) trsm_sweep(cons
   const int row_blocks = solve.rows.template spans<Block::height>();
   const int tickets = steps * row_blocks;
 
+  STAMP(-1);
   for (int ticket; (ticket = solve.progress.draw_ticket(tickets)) < tickets;) {
+    STAMP(0);
     const int step = ticket / row_blocks, row_block = ticket % row_blocks;
     const int col = (forward ? step : steps - 1 - step) * sweep_block;
     const int cols = min(sweep_block, solve.order - col);
@@ -38,19 +40,26 @@ __global__ void __launch_bounds__(sweep_threads, M == 1 ? 3 : 2) trsm_sweep(cons
 
     Block block;
     block.set([&](int r, int k) { return r < rows.size && k < cols ? -solve.alpha * x(r, col + k) : T{0}; });
+    STAMP(1);
     block.diagonal().load(corner(solve.l, col, col), cols, flip, solve.triangle.diag);
+    STAMP(2);
     for (int done = 0; done < step;) {
       const int ready = solve.progress.wait(row_block, row_block, done);
+      STAMP(3);
       const int k = (forward ? done : steps - ready) * sweep_block;
       const int depth = min((ready - done) * sweep_block, solve.order - k);
       block.add_product(corner(x, 0, k), corner(solve.l, col, k), rows.size, cols, depth, forward, solve.x.aligned, solve.l_aligned);
       done = ready;
+      STAMP(4);
     }
     __syncthreads();
     if (!forward) block.reverse();
     block.substitute(corner(x, 0, col), rows.size, cols, flip);
+    STAMP(5);
     solve.progress.publish(row_block, step + 1);
+    STAMP(6);
   }
+  STAMP(-2);
 }
 
 template <int M, class T>
@@ -100,6 +109,7 @@ void bodies::trsm(GpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
   } else {
     launch_sweep<1>(on, solve, a.transposed);
   }
+  DUMP("trsm", a.rows, b.cols);
 }
 
 template void bodies::trsm(GpuWorker&, Triangle, double, Block<double>, Block<double>);
