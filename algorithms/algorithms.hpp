@@ -16,13 +16,19 @@ using runtime::Range;
 using runtime::Tiles;
 using runtime::Urgency;
 
-/// Submits update(columns) for all tile columns after k. The next ones go ahead of the rest, so that their panels are
-/// factored while the rest is still being updated.
-template <class T, class Update>
-void update_with_lookahead(Graph& graph, Tiles<T> a, Index k, Update update) {
-  const Index ahead = std::min(k + 1 + graph.plan().lookahead, a.cols.size());
-  for (Index j = k + 1; j < ahead; ++j) graph.stage(Urgency::urgent, [&] { update(Range(j)); });
-  for (const auto columns : graph.column_groups(a, from(ahead))) graph.stage(Urgency::normal, [&] { update(columns); });
+/// A right-looking factorization: panel(k) for each step, and update(k, columns) for all tile columns after it. The
+/// next column is updated and factored urgently, while the rest are still being updated.
+template <class T, class Panel, class Update, class EndStep>
+void factor_with_lookahead(Graph& graph, Tiles<T> a, Index steps, Panel panel, Update update, EndStep end_step) {
+  if (steps > 0) graph.stage(Urgency::urgent, [&] { panel(0); });
+  for (Index k = 0; k < steps; ++k) {
+    for (const auto columns : graph.column_groups(a, after(k + 1))) graph.stage(Urgency::normal, [&] { update(k, columns); });
+    graph.stage(Urgency::urgent, [&] {
+      update(k, k + 1);
+      if (k + 1 < steps) panel(k + 1);
+    });
+    end_step(k);
+  }
 }
 
 }  // namespace tilery::algorithms

@@ -23,15 +23,15 @@ template <Scalar T>
 void lu(Graph& graph, Tiles<T> a, Tiles<Index> pivots) {
   const Index steps = pivots.rows.size();
   const Index batch = graph.plan().swap_batch;
-  for (Index k = 0; k < steps; ++k) {
-    graph.stage(Urgency::urgent, [&] { codelets::lu_panel(graph, a(from(k), k), pivots(k, 0)); });
-    update_with_lookahead(graph, a, k, [&](Range columns) {
-      codelets::swap_rows(graph, Direction::forward, pivots(k, 0), a(from(k), columns));
-      codelets::trsm(graph, Side::left, {Uplo::lower, Diag::unit}, T{1}, a(k, k), a(k, columns));
-      codelets::gemm(graph, T{-1}, a(after(k), k), a(k, columns), T{1}, a(after(k), columns));
-    });
+  const auto panel = [&](Index k) { codelets::lu_panel(graph, a(from(k), k), pivots(k, 0)); };
+  const auto update = [&](Index k, Range columns) {
+    codelets::swap_rows(graph, Direction::forward, pivots(k, 0), a(from(k), columns));
+    codelets::trsm(graph, Side::left, {Uplo::lower, Diag::unit}, T{1}, a(k, k), a(k, columns));
+    codelets::gemm(graph, T{-1}, a(after(k), k), a(k, columns), T{1}, a(after(k), columns));
+  };
+  factor_with_lookahead(graph, a, steps, panel, update, [&](Index k) {
     if ((k + 1) % batch == 0 || k + 1 == steps) swap_finished_columns(graph, a, pivots, {k / batch * batch, k + 1});
-  }
+  });
 }
 
 /// B = op(P L U)^-1 B.

@@ -7,6 +7,8 @@
 
 namespace tilery::runtime {
 
+inline constexpr Index largest_tile = 32768;
+
 struct RawBlock {
   Index rows = 0, cols = 0;
   Index ld = 1;             // the same in all tiles

@@ -50,10 +50,9 @@ class CudaWorker final : public GpuWorker {
  public:
   explicit CudaWorker(const Card& of) {
     card = of;
-    const std::size_t bytes = (Signals::count + 1) * sizeof(std::uint64_t);
-    counters_ = allocate(bytes);
+    counters_ = allocate(counter_bytes);
     const Stream setup = make_stream();
-    check(cudaMemsetAsync(counters_.get(), 0, bytes, setup.get()), "clearing counters");
+    check(cudaMemsetAsync(counters_.get(), 0, counter_bytes, setup.get()), "clearing counters");
     check(cudaStreamSynchronize(setup.get()), "clearing counters");
     arena_ = allocate(arena_bytes_);
   }
@@ -66,7 +65,11 @@ class CudaWorker final : public GpuWorker {
 
   Signals signals() override {
     auto* words = reinterpret_cast<std::uint64_t*>(counters_.get());
-    return {reinterpret_cast<unsigned*>(words), words + 1, ++launches_ << 32};
+    if (++launches_ == 0) {  // old words would pass for new ones
+      check(cudaMemsetAsync(words, 0, counter_bytes, stream), "clearing counters");
+      ++launches_;
+    }
+    return {reinterpret_cast<unsigned*>(words + Signals::count), words, std::uint64_t{launches_} << 32};
   }
 
   cublasContext* cublas() override {
@@ -82,6 +85,8 @@ class CudaWorker final : public GpuWorker {
   }
 
  private:
+  static constexpr std::size_t counter_bytes = (Signals::count + 1) * sizeof(std::uint64_t);
+
   static DeviceMemory allocate(std::size_t bytes) {
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), "allocating scratch memory");
@@ -101,7 +106,7 @@ class CudaWorker final : public GpuWorker {
   DeviceMemory counters_, arena_;
   std::vector<DeviceMemory> outgrown_;
   Index arena_bytes_ = 4 << 20;
-  std::uint64_t launches_ = 0;
+  std::uint32_t launches_ = 0;
   Cublas cublas_;
 };
 

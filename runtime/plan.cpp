@@ -63,7 +63,6 @@ void plan_for_gpus(Plan& plan, const Problem& problem, const Situation& situatio
   plan.task_cols = std::clamp<Index>(width / plan.tile, 1, 8);
   plan.task_depth = std::clamp<Index>(4096 / plan.tile, 1, 8);
   plan.swap_batch = tune("T_BATCH", 2);
-  plan.lookahead = tune("T_AHEAD", 1);
   plan.prefetch = situation.host_bytes + situation.host_bytes / 4 <= capacity;
   plan.fuse = plan.prefetch;
   if (plan.prefetch) return;

@@ -8,7 +8,6 @@
 
 namespace tilery::runtime {
 
-inline constexpr Index largest_tile = 32768;
 inline constexpr Index most_tiles = 1 << 18;  // of one operand; a handle takes some kilobytes
 
 enum class Kind { copy, product, solve, inverse, cholesky, lu };
@@ -40,7 +39,6 @@ struct Plan {
   Index tile = 1;
   // The most tiles that one task takes along each dimension. task_rows is a multiple of task_cols.
   Index task_rows = Range::unbounded, task_cols = Range::unbounded, task_depth = Range::unbounded;
-  Index lookahead = 1;   // columns that are updated, urgently, ahead of the rest
   Index swap_batch = 1;  // steps of LU whose row swaps reach the finished columns together
   std::vector<unsigned> cpu_nodes, gpu_nodes;
   bool fuse = false;      // the steps of a stage become one task, which saves trips through the host

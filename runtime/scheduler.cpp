@@ -148,7 +148,9 @@ Task* Scheduler::pop_on_gpu(const Node& node, int stream) {
     }
     if (chosen == nullptr && (stream == 0 || !fetching)) chosen = task;
   }
-  if (chosen != nullptr) queue.tasks.erase(chosen);
+  if (chosen == nullptr) return nullptr;
+  queue.tasks.erase(chosen);
+  chosen->alone = !busy && queue.tasks.empty();
   return queue.running[stream] = chosen;
 }
 

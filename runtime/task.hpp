@@ -65,6 +65,7 @@ struct Task {
   double seconds = 0;
   double start_time = 0;
   bool started = false;
+  bool alone = false;  // its GPU had no other task when it was chosen
 
   /// Lists the steps' tiles in `buffers`, each once.
   void collect_buffers();

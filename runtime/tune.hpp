@@ -12,7 +12,11 @@ static __device__ inline void stamp(int i) {
   __shared__ int counts[16];
   if (threadIdx.x != 0) return;
   const long long now = clock64();
-  if (i == -1) { for (int k = 0; k < 16; ++k) sums[k] = counts[k] = 0; }
+  __shared__ unsigned long long t0, c0;
+  unsigned long long t = 0;
+  if (i < 0) asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t));
+  if (i == -2) { sums[15] = (now - c0) * 1000 / max(1ull, t - t0); counts[15] = 1; }
+  if (i == -1) { t0 = t; c0 = now; for (int k = 0; k < 16; ++k) sums[k] = counts[k] = 0; }
   else if (i == -2) { for (int k = 0; k < 16; ++k) { atomicAdd(stamps + k, sums[k]); atomicAdd(stamp_counts + k, counts[k]); } }
   else { sums[i] += now - last; ++counts[i]; }
   last = clock64();

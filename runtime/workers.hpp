@@ -43,7 +43,7 @@ inline double gemm_rate(const Card& card, const Settings& settings) {
 /// Counters for kernels whose blocks wait for each other. No launch clears them: `ticket` wraps round to zero, and
 /// `progress` counts up from `base`, which is above anything that earlier launches left.
 struct Signals {
-  static constexpr int count = 1 << 16;
+  static constexpr int count = 1 << 18;
   unsigned* ticket;
   std::uint64_t* progress;
   std::uint64_t base;
@@ -56,6 +56,7 @@ class GpuWorker {
   Card card;
   Statuses statuses;
   const Settings* settings = nullptr;
+  bool gives_way = false;  // more urgent kernels may want the SMs
 
   virtual ~GpuWorker() = default;
 

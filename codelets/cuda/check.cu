@@ -11,9 +11,10 @@ constexpr int threads = 256;
 template <class Test>
 __global__ void find_failure(const Statuses statuses, int count, const __grid_constant__ Test test) {
   __shared__ int first;
+  const bool runs = enter(statuses.guard);
   if (threadIdx.x == 0) first = count;
   __syncthreads();
-  for (int i = threadIdx.x; i < count && !skipped(statuses.guard); i += threads) {
+  for (int i = threadIdx.x; i < count && runs; i += threads) {
     if (test(i).info != 0) atomicMin(&first, i);
   }
   __syncthreads();

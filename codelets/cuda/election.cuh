@@ -1,15 +1,17 @@
 // Finding a pivot among the rows of a team of thread blocks, and giving its row to all of them.
 //
 // Each warp's best row goes to shared memory. After a block barrier, the block's best goes to every block of the team.
-// In a cluster that is a store into their shared memory, which they await on a barrier of their own. In the plain form
-// it goes through global memory and a barrier of the whole grid. Buffers alternate between columns.
+// In a cluster that is a store into their shared memory, which they await on a barrier of their own. In a grid it goes
+// through global memory and a barrier of the whole grid. Buffers alternate between columns.
+//
+// Every instruction here is on LU's critical path. So rows compete by a 32-bit key, and only on a tie by their Rank.
 #pragma once
 
 #include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
 
 #include <climits>
 
+#include "codelets/cuda/divisor.cuh"
 #include "codelets/cuda/hopper.cuh"
 #include "codelets/cuda/mma.cuh"
 
@@ -19,10 +21,27 @@ namespace cg = cooperative_groups;
 
 constexpr int team_threads = 256;
 constexpr int team_warps = team_threads / 32;
-constexpr int largest_cluster = 16;  // smaller ones are powers of two as well
+constexpr int largest_cluster = 16;
 
 /// The position of a row that is already a pivot, or does not exist.
 constexpr int retired = INT_MAX;
+
+__device__ inline unsigned warp_max(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(all_lanes, value);
+#else
+  for (int distance = 16; distance > 0; distance /= 2) value = max(value, __shfl_xor_sync(all_lanes, value, distance));
+  return value;
+#endif
+}
+
+/// The leading bits of a candidate's magnitude.
+__device__ inline unsigned key_of(double value, int position) { return position == retired ? 0 : __double2hiint(value) & INT_MAX; }
+
+/// Whether the largest key decides, given the lanes that hold it. Infinities and NaNs need their Rank.
+__device__ inline bool decisive(unsigned largest, unsigned lanes) { return ((lanes & (lanes - 1)) == 0) & (largest < 0x7ff00000); }
+
+__device__ inline int last_lane(unsigned lanes) { return 31 - __clz(static_cast<int>(lanes)); }
 
 /// Ranks candidates as LAPACK does: the larger first, then the higher. A NaN wins on the diagonal, and only there.
 struct Rank {
@@ -45,18 +64,13 @@ struct Rank {
     return better;
   }
 
-  /// For a whole warp. Lanes that are not `voters` must repeat the ranks of those that are.
-  __device__ int best_lane(unsigned voters = all_lanes) const {
-    const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    const auto high = static_cast<unsigned>(magnitude >> 32), low = static_cast<unsigned>(magnitude);
-    bool best = high == cg::reduce(warp, high, cg::greater<unsigned>());
-    unsigned lanes = warp.ballot(best) & voters;
-    if ((lanes & (lanes - 1)) != 0) {  // seldom do the high words tie
-      best &= low == cg::reduce(warp, best ? low : 0, cg::greater<unsigned>());
-      best &= position == cg::reduce(warp, best ? position : int{retired}, cg::less<int>());
-      lanes = warp.ballot(best) & voters;
+  /// The first lane of the warp with the best rank.
+  __device__ int best_lane() const {
+    bool best = true;
+    for (const unsigned word : {unsigned(magnitude >> 32), unsigned(magnitude), unsigned(retired - position)}) {
+      best &= word == warp_max(best ? word : 0);
     }
-    return __ffs(lanes) - 1;
+    return __ffs(static_cast<int>(__ballot_sync(all_lanes, best))) - 1;
   }
 };
 
@@ -68,83 +82,108 @@ struct alignas(16) Offer {
   T values[WIDTH];
   int position;  // where LAPACK's swaps would have put the row by now
   int row;       // where it is
+  unsigned key;
 
   __device__ Rank rank(int diagonal) const { return Rank::of(values[0], position, diagonal); }
   __device__ uint4& word(int index) { return reinterpret_cast<uint4*>(this)[index]; }
 };
 
-/// Lives in shared memory. `board` has two offers for each block, and is null in a cluster.
-template <class T, int WIDTH>
+/// One thread's part in the elections. All threads of the team make the same calls.
+template <class T, int WIDTH, bool CLUSTER>
 class Election {
  public:
   using Row = Offer<T, WIDTH>;
 
-  __device__ void open(const Row* board) {
-#if __CUDA_ARCH__ >= 900
-    if (threadIdx.x < 2) arrived_[threadIdx.x].init(1);
-#endif
-    if (threadIdx.x < 2 * team_warps) of_warps_[threadIdx.x / team_warps][threadIdx.x % team_warps] = {{}, retired};
-    sync(board);
+  /// In shared memory.
+  struct Side {
+    Row of_warps[team_warps];
+    Row of_blocks[CLUSTER ? largest_cluster : 1];
+    Barrier arrived;
+  };
+
+  /// The row stays valid until the next send().
+  struct Pivot {
+    const Row& row;
+    Divisor<T> divisor;
+  };
+
+  /// A grid needs a `board` of two offers for each block.
+  __device__ Election(Side (&sides)[2], void* board)
+      : sides_(held_shared(sides)), board_(static_cast<Row*>(board)), lane_(held(lane_id())), warp_(held<int>(threadIdx.x / 32)),
+        block_(held<int>(blockIdx.x)), blocks_(held<int>(gridDim.x)) {
+    if (lane_ < 2) sides[lane_].of_warps[warp_] = {{}, retired};
+    if (CLUSTER && threadIdx.x < 2) sides[threadIdx.x].arrived.init(1);
+    sync();
   }
 
-  __device__ static void sync(const Row* board) {
-#if __CUDA_ARCH__ >= 900
-    if (board == nullptr) return cg::this_cluster().sync();
-#endif
-    cg::this_grid().sync();
-  }
+  __device__ static void sync() { CLUSTER ? sync_cluster() : cg::this_grid().sync(); }
 
   /// Where the best lane of a warp puts its row. A warp without rows need not.
-  __device__ Row& warp_offer(int column) { return of_warps_[column % 2][threadIdx.x / 32]; }
+  __device__ Row& warp_offer(int column) const { return sides_[column & 1].of_warps[warp_]; }
 
-  /// For all threads of the team. The winner stays valid until the next election has ended.
-  __device__ const Row& decide(int column, Row* board) {
-    const int lane = lane_id();
-    const int side = column % 2;
+  __device__ void send(int column) const {
+    Side& side = sides_[column & 1];
     __syncthreads();
     FINE(9);
-    Row& best = of_warps_[side][of_warps_[side][lane % team_warps].rank(column).best_lane((1U << team_warps) - 1)];
-    Row* received = of_blocks_[side];
-#if __CUDA_ARCH__ >= 900
-    if (board == nullptr) {
-      if (threadIdx.x == 0) arrived_[side].arrive_expecting(gridDim.x * sizeof(Row));
-      if (lane < Row::words) {
-        const uint4 word = best.word(lane);
+    const int best = choose(side.of_warps[lane_ & (team_warps - 1)], lane_ < team_warps, column);
+    const uint4 word = side.of_warps[best].word(min(lane_, Row::words - 1));
+    if constexpr (CLUSTER) {
 #pragma unroll
-        for (int first = 0; first < largest_cluster; first += team_warps) {
-          const int block = first + threadIdx.x / 32;
-          if (block < gridDim.x) send(block, &received[blockIdx.x].word(lane), word, arrived_[side]);
-        }
+      for (int first = 0; first < largest_cluster; first += team_warps) {
+        send_if((lane_ < Row::words) & (first + warp_ < blocks_), first + warp_, &side.of_blocks[block_].word(lane_), word, side.arrived);
       }
-      FINE(10);
-      arrived_[side].wait(column / 2 % 2);
+      if ((warp_ | lane_) == 0) side.arrived.arrive_expecting(blocks_ * sizeof(Row));
+    } else if (threadIdx.x < Row::words) {
+      board_[(column & 1) * blocks_ + block_].word(lane_) = word;
+    }
+    FINE(10);
+  }
+
+  __device__ Pivot receive(int column) const {
+    Side& side = sides_[column & 1];
+    if constexpr (CLUSTER) {
+      side.arrived.wait(column >> 1 & 1);
       FINE(11);
-      return received[received[lane & (gridDim.x - 1)].rank(column).best_lane((1U << gridDim.x) - 1)];
+      // Each lane inverts its candidate while the warp chooses.
+      const Row& candidate = side.of_blocks[min(lane_, blocks_ - 1)];
+      const Divisor<T> divisor = divisor_of(candidate.values[0]);
+      const int best = choose(candidate, lane_ < blocks_, column);
+      return {side.of_blocks[best], {__shfl_sync(all_lanes, divisor.scale, best), __shfl_sync(all_lanes, divisor.reciprocal, best)}};
+    } else {
+      sync();
+      if (warp_ == 0) fetch_best(board_ + (column & 1) * blocks_, column, side.of_blocks[0]);
+      __syncthreads();
+      return {side.of_blocks[0], divisor_of(side.of_blocks[0].values[0])};
     }
-#endif
-    board += side * gridDim.x;
-    if (threadIdx.x < Row::words) board[blockIdx.x].word(threadIdx.x) = best.word(threadIdx.x);
-    cg::this_grid().sync();
-    if (threadIdx.x < 32) {
-      Rank rank;
-      int winner = 0;
-#pragma unroll 4
-      for (int block = lane; block < gridDim.x; block += 32) {
-        if (rank.improve(board[block].rank(column))) winner = block;
-      }
-      winner = __shfl_sync(all_lanes, winner, rank.best_lane());
-      if (lane < Row::words) received->word(lane) = board[winner].word(lane);
-    }
-    __syncthreads();
-    return *received;
   }
 
  private:
-  Row of_warps_[2][team_warps];
-  Row of_blocks_[2][largest_cluster];
-#if __CUDA_ARCH__ >= 900
-  Barrier arrived_[2];
-#endif
+  // LAPACK leaves the column below a zero pivot as it is.
+  __device__ static Divisor<T> divisor_of(T pivot) { return Divisor<T>::of(pivot == T{0} ? T{1} : pivot); }
+
+  // The lane with the best offer. Lanes that do not vote repeat the offer of an earlier lane.
+  __device__ static int choose(const Row& offer, bool votes, int column) {
+    const unsigned key = offer.key;
+    const unsigned largest = warp_max(key);
+    const unsigned lanes = __ballot_sync(all_lanes, votes & (key == largest));
+    if (decisive(largest, lanes)) [[likely]] return last_lane(lanes);
+    return offer.rank(column).best_lane();
+  }
+
+  __device__ void fetch_best(Row* offers, int column, Row& to) const {
+    Rank rank;
+    int winner = 0;
+#pragma unroll 4
+    for (int block = lane_; block < blocks_; block += 32) {
+      if (rank.improve(offers[block].rank(column))) winner = block;
+    }
+    winner = __shfl_sync(all_lanes, winner, rank.best_lane());
+    if (lane_ < Row::words) to.word(lane_) = offers[winner].word(lane_);
+  }
+
+  Side* sides_;
+  Row* board_;
+  int lane_, warp_, block_, blocks_;
 };
 
 }  // namespace tilery::codelets::cuda

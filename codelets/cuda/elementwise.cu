@@ -10,7 +10,7 @@ constexpr int threads = 256;
 // Calls visit(row, col), with neighbouring threads on neighbouring rows.
 template <class Visit>
 __global__ void for_each_element(const Status* guard, Index rows, Index cols, const __grid_constant__ Visit visit) {
-  if (skipped(guard)) return;
+  if (!enter(guard)) return;
   for (Index index = blockIdx.x * threads + threadIdx.x; index < rows * cols; index += gridDim.x * threads) {
     visit(static_cast<int>(index % rows), static_cast<int>(index / rows));
   }

@@ -4,14 +4,24 @@
 namespace tilery::codelets {
 namespace {
 
-// Compares the waves of blocks that each form needs.
+// How many blocks of C to compute in the large form: none, all, or just the waves that fill the card.
 template <class T>
-bool large_blocks_win(const runtime::GpuWorker& on, const cuda::Product<T>& product) {
-  constexpr double small_block_time = 0.33;  // of a large block's: a quarter of the work, at a lower rate
-  const int large_waves = cuda::divide_up(cuda::BlockOrder<cuda::large_block>(product).count(), on.card.sms);
-  const int small_waves = cuda::divide_up(cuda::BlockOrder<cuda::small_block>(product).count(), on.card.sms);
-  if (tune("T_GEMM", 0)) return tune("T_GEMM", 0) == 2;
-  return on.settings->gemm_sms > 0 || (product.depth.extent >= 64 && large_waves <= small_waves * small_block_time);
+int count_large_blocks(const runtime::GpuWorker& on, const cuda::Product<T>& product) {
+  constexpr double small_block_time = 0.29;  // of a large block's: a quarter of the work, at a lower rate
+  constexpr double launch_depth = 64;        // a second launch takes as long as a large block of this depth
+  const int sms = on.card.sms;
+  const int depth = product.depth.extent;
+  const int large = cuda::BlockOrder<cuda::large_block>(product).count();
+  if (depth == 0 || !cuda::use_hopper(on)) return 0;
+  if (on.settings->gemm_sms > 0) return large;
+  if (tune("T_GEMM", 0) == 1) return 0;
+
+  const auto small_time = [&](int blocks) { return cuda::divide_up(blocks, sms) * small_block_time; };
+  const double all_large = cuda::divide_up(large, sms);
+  const double all_small = small_time(cuda::BlockOrder<cuda::small_block>(product).count());
+  const double mixed = large / sms + small_time(large % sms * 4) + launch_depth / depth;
+  if (depth < launch_depth || all_small < std::min(all_large, mixed)) return 0;
+  return mixed < all_large && tune("T_TAIL", 1) ? large - large % sms : large;
 }
 
 }  // namespace
@@ -31,11 +41,9 @@ void bodies::gemm(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   const Cut depth = finer(column_cut(a), row_cut(b));
   const Product<T> product{rows, cols, depth, part, alpha, beta, on.statuses.guard, make_operand(on, a, rows, depth),
                            make_operand(on, transpose(b), cols, depth), make_operand(on, c, rows, cols)};
-  if (a.cols > 0 && use_hopper(on) && large_blocks_win(on, product)) {
-    tune("T_MEDIUM", 0) && on.settings->gemm_sms == 0 ? launch_medium_blocks(on, product) : launch_large_blocks(on, product);
-  } else {
-    launch_small_blocks(on, product);
-  }
+  const int large = count_large_blocks(on, product);
+  if (large > 0) launch_large_blocks(on, product, large);
+  if (large < BlockOrder<large_block>(product).count()) launch_small_blocks(on, product, large);
 }
 
 template void bodies::gemm(GpuWorker&, Part, double, Block<double>, Block<double>, double, Block<double>);

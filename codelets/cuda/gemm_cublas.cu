@@ -13,7 +13,7 @@ struct Factors {
 // cuBLAS cannot test a status, so after a failure it is given factors that leave C as it is.
 template <class T>
 __global__ void choose_factors(const Status* guard, T alpha, T beta, Factors<T>* factors) {
-  *factors = skipped(guard) ? Factors<T>{0, 1, 1} : Factors<T>{alpha, beta, 1};
+  *factors = !enter(guard) ? Factors<T>{0, 1, 1} : Factors<T>{alpha, beta, 1};
 }
 
 template <class T>

@@ -12,13 +12,36 @@ constexpr int stages = 3;
 constexpr int block_size = small_block * small_block;
 constexpr int fewest_slabs_a_split = 8;
 
+struct Spans {
+  Span rows, cols;
+};
+
+// This thread block's part of C. After large blocks it is a quarter of one, and may be empty.
+template <class T>
+__device__ Spans own_block(const Product<T>& product, int large_done) {
+  if (large_done == 0) {
+    const int2 block = BlockOrder<small_block>(product)[blockIdx.x];
+    return {product.rows.template span<small_block>(block.x), product.cols.template span<small_block>(block.y)};
+  }
+  const auto half = [](const Span& whole, int which) {
+    const int skip = which * small_block;
+    return Span{whole.piece, whole.offset + skip, min(small_block, whole.size - skip), whole.start + skip};
+  };
+  const int2 block = BlockOrder<large_block>(product)[large_done + blockIdx.x / 4];
+  Span rows = half(product.rows.template span<large_block>(block.x), blockIdx.x % 2);
+  const Span cols = half(product.cols.template span<large_block>(block.y), blockIdx.x / 2 % 2);
+  const bool outside = product.part == Part::lower ? rows.start < cols.start : product.part == Part::upper && rows.start > cols.start;
+  if (outside || cols.size <= 0) rows.size = 0;
+  return {rows, cols};
+}
+
 template <class T, bool A_DEEP, bool B_DEEP>
-__global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__ Product<T> product, T* sums) {
+__global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__ Product<T> product, int large_done, T* sums) {
   using Reader = Stage<T, small_block, small_block, A_DEEP, B_DEEP>;
-  if (skipped(product.guard)) return;
-  const int2 block = BlockOrder<small_block>(product)[blockIdx.x];
-  const Span rows = product.rows.template span<small_block>(block.x);
-  const Span cols = product.cols.template span<small_block>(block.y);
+  if (!enter(product.guard)) return;
+  const Spans own = own_block(product, large_done);
+  const Span &rows = own.rows, &cols = own.cols;
+  if (rows.size <= 0) return;
   const int slabs = product.depth.template spans<slab_depth>();
   const int share = divide_up<int>(slabs, gridDim.y);
   const int first = blockIdx.y * share;
@@ -40,10 +63,11 @@ __global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__
 
 // A thread for each element.
 template <class T>
-__global__ void add_splits(const __grid_constant__ Product<T> product, const T* sums, int splits) {
-  if (skipped(product.guard)) return;
-  const int2 block = BlockOrder<small_block>(product)[blockIdx.x];
-  const Target<T> to = target_of(product, product.rows.template span<small_block>(block.x), product.cols.template span<small_block>(block.y));
+__global__ void add_splits(const __grid_constant__ Product<T> product, int large_done, const T* sums, int splits) {
+  if (!enter(product.guard)) return;
+  const auto [rows, cols] = own_block(product, large_done);
+  if (rows.size <= 0) return;
+  const Target<T> to = target_of(product, rows, cols);
   const int element = blockIdx.y * threads + threadIdx.x;
   const int row = element % small_block;
   const int col = element / small_block;
@@ -58,18 +82,18 @@ __global__ void add_splits(const __grid_constant__ Product<T> product, const T* 
 }  // namespace
 
 template <class T>
-void launch_small_blocks(GpuWorker& on, const Product<T>& product) {
-  const int blocks = BlockOrder<small_block>(product).count();
+void launch_small_blocks(GpuWorker& on, const Product<T>& product, int large_done) {
+  const int blocks = large_done == 0 ? BlockOrder<small_block>(product).count() : 4 * (BlockOrder<large_block>(product).count() - large_done);
   const int slabs = product.depth.template spans<slab_depth>();
   const int splits = slabs < 4 * fewest_slabs_a_split ? 1 : std::clamp(3 * on.card.sms / blocks, 1, slabs / fewest_slabs_a_split);
   T* sums = splits > 1 ? on.scratch<T>(Index{blocks} * splits * block_size) : nullptr;
   const Grid grid{dim3(blocks, splits), threads, stages * 2 * small_block * slab_depth * int{sizeof(T)}};
   with_flags(product.a.transposed, product.b.transposed, [&](auto a_deep, auto b_deep) {
-    launch(on, gemm_small<T, a_deep, b_deep>, grid, product, sums);
+    launch(on, gemm_small<T, a_deep, b_deep>, grid, product, large_done, sums);
   });
-  if (splits > 1) launch(on, add_splits<T>, {dim3(blocks, block_size / threads), threads}, product, sums, splits);
+  if (splits > 1) launch(on, add_splits<T>, {dim3(blocks, block_size / threads), threads}, product, large_done, sums, splits);
 }
 
-template void launch_small_blocks(GpuWorker&, const Product<double>&);
+template void launch_small_blocks(GpuWorker&, const Product<double>&, int);
 
 }  // namespace tilery::codelets::cuda

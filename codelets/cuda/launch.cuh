@@ -43,23 +43,30 @@ inline void raise_limits(const void* kernel, const Grid& grid) {
   }
 }
 
+/// Whether to use Hopper's features: the card has them, the build has code for them, and the user allows them.
+bool use_hopper(const GpuWorker& on);
+
 class LaunchConfig : public cudaLaunchConfig_t {
  public:
   LaunchConfig(const GpuWorker& on, const void* kernel, const Grid& grid)
-      : cudaLaunchConfig_t{grid.blocks, dim3(grid.threads), static_cast<std::size_t>(grid.shared_bytes), on.stream, &attribute_, 1} {
+      : cudaLaunchConfig_t{grid.blocks, dim3(grid.threads), static_cast<std::size_t>(grid.shared_bytes), on.stream, attributes_, 0} {
     raise_limits(kernel, grid);
-    if (grid.cluster) {
-      attribute_.id = cudaLaunchAttributeClusterDimension;
-      attribute_.val.clusterDim = {grid.blocks.x, 1, 1};
-    } else {
-      attribute_.id = cudaLaunchAttributeCooperative;
-      attribute_.val.cooperative = grid.cooperative ? 1 : 0;
+    if (grid.cluster) add(cudaLaunchAttributeClusterDimension).clusterDim = {grid.blocks.x, 1, 1};
+    if (grid.cooperative) {
+      add(cudaLaunchAttributeCooperative).cooperative = 1;
+    } else if (use_hopper(on) && !on.gives_way && tune("T_PDL", 1)) {
+      add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
     }
   }
   LaunchConfig(const LaunchConfig&) = delete;
 
  private:
-  cudaLaunchAttribute attribute_{};
+  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+    attributes_[numAttrs].id = id;
+    return attributes_[numAttrs++].val;
+  }
+
+  cudaLaunchAttribute attributes_[2] = {};
 };
 
 /// A kernel must always be launched with the same amount of shared memory.
@@ -69,10 +76,22 @@ void launch(const GpuWorker& on, void (*kernel)(Parameters...), const Grid& grid
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 
-/// Whether to use Hopper's features: the card has them, the build has code for them, and the user allows them.
-bool use_hopper(const GpuWorker& on);
+/// Lets the stream's next kernel take its SMs now, so that it need not wait for other streams' blocks to end.
+__device__ inline void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
 
-__device__ inline bool skipped(const Status* guard) { return guard != nullptr && guard->info != 0; }
+/// Every kernel starts with this: it may have been admitted while the one before it is still running.
+/// Says whether the kernel is to run.
+__device__ inline bool enter(const Status* guard, bool admit_next = true) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+  if (admit_next) admit_next_kernel();
+  return guard == nullptr || guard->info == 0;
+}
 
 /// Starts the new status as the old one. For one thread.
 __device__ inline void carry_forward(const Statuses& statuses) {
@@ -89,6 +108,29 @@ __device__ I opaque(I value) {
     asm volatile("" : "+l"(value));
   }
   return value;
+}
+
+/// Keeps a value in a register, where the assembler would work it out again in each turn of a loop. For a whole warp.
+template <class I>
+__device__ I held(I value) {
+  return __shfl_sync(all_lanes, value, threadIdx.x % 32);
+}
+
+/// The same for an address in shared memory.
+template <class T>
+__device__ T* held_shared(T* address) {
+  return static_cast<T*>(__cvta_shared_to_generic(held(static_cast<unsigned>(__cvta_generic_to_shared(address)))));
+}
+
+/// Loads from global memory or else gives zero, without the branch that would hold up later loads.
+__device__ inline double load_if(bool valid, const double* from) {
+  double value = 0;
+  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %1, 0; @valid ld.global.f64 %0, [%2]; }" : "+d"(value) : "r"(int{valid}), "l"(from) : "memory");
+  return value;
+}
+
+__device__ inline void store_if(bool valid, double* to, double value) {
+  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %0, 0; @valid st.global.f64 [%1], %2; }" ::"r"(int{valid}), "l"(to), "d"(value) : "memory");
 }
 
 template <class T>

@@ -19,13 +19,6 @@ struct Factor {
   Progress progress;
 };
 
-template <class T>
-struct Strip {
-  static constexpr int pitch = 10;  // spreads the rows over the banks
-  alignas(16) T given[sweep_block][pitch], solved[sweep_block][pitch];
-  int failed;  // the first pivot that is not positive
-};
-
 // Solves one row of the strip whose square starts at row `top`. Gives the row's pivot, if it lies in the square.
 template <class T>
 __device__ T solve_row(const Strip<T>& strip, int top, int row, T (&own)[8]) {
@@ -33,9 +26,9 @@ __device__ T solve_row(const Strip<T>& strip, int top, int row, T (&own)[8]) {
   T pivot{1};
 #pragma unroll
   for (int i = 0; i < 8; ++i) {
-    own[i] = strip.given[row][i];
+    own[i] = -strip.given[row][i];
 #pragma unroll
-    for (int j = 0; j <= i; ++j) square[i][j] = strip.given[top + i][j];
+    for (int j = 0; j <= i; ++j) square[i][j] = -strip.given[top + i][j];
   }
 #pragma unroll
   for (int j = 0; j < 8; ++j) {
@@ -53,56 +46,50 @@ __device__ T solve_row(const Strip<T>& strip, int top, int row, T (&own)[8]) {
   return pivot;
 }
 
-// Gives the first pivot that failed, or 64. For thread 0.
+// Gives the first pivot that failed, or 64. Rows past the end may come out as anything: they affect no others.
 template <class Block, class T>
 __device__ int factor_diagonal(Block& block, const Strided<T>& to, int size) {
-  auto& strip = *reinterpret_cast<Strip<T>*>(&Block::diagonal());
-  const int row = threadIdx.x;
+  __shared__ int failed;
+  Strip<T>& strip = *held_shared(&Block::strip());
+  const int row = held<int>(threadIdx.x);
+  const int g = held(lane_g()), col = held(2 * lane_t());
   T own_pivot{1};
-  if (row == 0) strip.failed = sweep_block;
-#pragma unroll 1
-  for (int top = 0; top < size; top += 8) {
-    for (int r = 0; r < 2; ++r) {
-      const T(&values)[2] = block.c[0][0].at[r];
-      *reinterpret_cast<Pair<T>*>(&strip.given[Block::row(0, r)][2 * lane_t()]) = {-values[0], -values[1]};
-    }
+  if (row == 0) failed = sweep_block;
+  const auto solve = [&](int q) {
     __syncthreads();
     STAMP(8);
-    T own[8];
     if (row < sweep_block) {
-      const T pivot = solve_row(strip, top, row, own);
-      if (row / 8 == top / 8) own_pivot = pivot;
+      T own[8];
+      const T pivot = solve_row(strip, 8 * q, row, own);
+      if (row / 8 == q) own_pivot = pivot;
 #pragma unroll
-      for (int j = 0; j < 8; ++j) strip.solved[row][j] = own[j];
+      for (int j = 0; j < 8; ++j) strip.solved[j][row] = own[j];
     }
     __syncthreads();
     STAMP(9);
-    const auto pair = [&](int at) { return *reinterpret_cast<const Pair<T>*>(&strip.solved[at][2 * lane_t()]); };
-    const Pair<T> upper = pair(Block::row(0, 0)), lower = pair(Block::row(0, 1));
-    const Fragment<T> solved[1] = {{{{upper.x, upper.y}, {lower.x, lower.y}}}};
-    block.eliminate(solved, (Block::warp_row() + 16 - top) / 8, [&](int ahead) { return pair(top + 8 * ahead + lane_g()); });
-#pragma unroll
-    for (int j = 0; j < 8; ++j) {
-      if (row < size && top + j < row) to(row, top + j) = own[j];
-    }
-  }
+  };
+  __syncthreads();
+  block.sweep(to, size, size, 0, true, Block::warp_row() / 8 + 2, solve, [&](int q, int ahead) {
+    const int at = (8 * (q + ahead) + g) & (sweep_block - 1);
+    return Pair<T>{strip.solved[col][at], strip.solved[col + 1][at]};
+  });
   if (row < size) {
     to(row, row) = own_pivot > T{0} ? sqrt(own_pivot) : own_pivot;
-    if (!(own_pivot > T{0})) atomicMin(&strip.failed, row);
+    if (!(own_pivot > T{0})) atomicMin(&failed, row);
   }
   __syncthreads();
-  return strip.failed;
+  return failed;
 }
 
 template <class T, bool DEEP>
 __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> factor) {
-  using Block = SweepBlock<T, 1, DEEP, DEEP>;
+  using Block = SweepBlock<T, DEEP, DEEP>;
   const Statuses& statuses = factor.statuses;
-  if (skipped(statuses.guard)) {
+  if (!enter(statuses.guard, false)) {
     if (blockIdx.x == 0 && threadIdx.x == 0) carry_forward(statuses);
     return;
   }
-  const Strided<T>& a = factor.a;
+  const Strided<T> a{factor.a.data, DEEP ? factor.a.down : 1, DEEP ? 1 : factor.a.across};
   const int steps = divide_up(factor.order, sweep_block);
   const int tickets = steps * (steps + 1) / 2;
 
@@ -110,6 +97,7 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
   for (int ticket; (ticket = factor.progress.draw_ticket(tickets)) < tickets;) {
     STAMP(0);
     if (ticket == 0 && threadIdx.x == 0) carry_forward(statuses);
+    if (ticket == tickets - 1) admit_next_kernel();
     int j = 0;
     while (ticket >= steps - j) ticket -= steps - j++;
     const int i = j + ticket;
@@ -117,10 +105,8 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
     const int col = j * sweep_block, cols = min(sweep_block, factor.order - col);
 
     Block block;
-    block.set([&](int r, int k) {
-      if (r < rows && k < cols && row + r >= col + k) return -a(row + r, col + k);
-      return i == j && r == k ? T{-1} : T{0};
-    });
+    block.load(corner(a, row, col), rows, cols, i == j);
+    block.scale(T{-1});
     STAMP(1);
     for (int done = 0; done < j;) {
       const int ready = factor.progress.wait(i, j, done);
@@ -161,7 +147,7 @@ void bodies::potrf(GpuWorker& on, Block<T> a, Index first) {
   // Just enough thread blocks to keep up with the diagonal: the others would hold SMs that updates could use.
   const int blocks = std::min({steps * (steps + 1) / 2, std::max<int>(2 * steps, steps * steps / tune("T_POTRF", 12)), 2 * on.card.sms});
   const Factor<T> factor{make_strided(a), order, aligned(&a(0, 0), a.ld), first, on.statuses, {on.signals()}};
-  const Grid grid{dim3(blocks), sweep_threads, SweepBlock<T, 1, false, false>::shared_bytes(on)};
+  const Grid grid{dim3(blocks), sweep_threads, SweepBlock<T, false, false>::shared_bytes(on)};
   launch(on, a.transposed ? potrf_sweep<T, true> : potrf_sweep<T, false>, grid, factor);
   DUMP("potrf", order, blocks);
 }

@@ -63,11 +63,10 @@ struct Target {
   Part part;  // of this block
   bool aligned;
   T alpha, beta;
-  int shift = 0;
 
   __device__ bool holds(int row, int col) const {
-    const int first = part == Part::lower ? col + shift : 0;
-    const int end = col >= cols ? 0 : part == Part::upper ? min(rows, col + shift + 1) : rows;
+    const int first = part == Part::lower ? col : 0;
+    const int end = col >= cols ? 0 : part == Part::upper ? min(rows, col + 1) : rows;
     return (row >= first) & (row < end);  // without branches
   }
 };
@@ -79,7 +78,7 @@ __device__ Target<T> target_of(const Product<T>& product, const Span& rows, cons
 }
 
 /// Stores a warp's tile, whose corner is (row, col) in the block. Loads go in batches, to pay their latency seldom.
-template <class T, int M, int N>
+template <bool RED = false, class T, int M, int N>
 __device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Target<T>& to) {
   const bool in_pairs = to.aligned && to.part == Part::whole && row + 16 * M <= to.rows && col + 8 * N <= to.cols;
   const bool reads = to.beta != T{0};
@@ -100,7 +99,13 @@ __device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Tar
     const auto combine = [&](Pair<T>& value, T*, int i, int e) {
       value = {to.alpha * tile.c[i][j].at[0][e] + to.beta * value.x, to.alpha * tile.c[i][j].at[1][e] + to.beta * value.y};
     };
-    if (in_pairs) {
+    if (RED && in_pairs && to.beta == T{1}) {
+      for_each([&](Pair<T>&, T* at, int i, int e) {
+        __builtin_assume(__isGlobal(at));
+        atomicAdd(at, to.alpha * tile.c[i][j].at[0][e]);
+        atomicAdd(at + 1, to.alpha * tile.c[i][j].at[1][e]);
+      });
+    } else if (in_pairs) {
       if (reads) for_each([](Pair<T>& value, T* at, int, int) { value = *reinterpret_cast<Pair<T>*>(at); });
       for_each(combine);
       for_each([](Pair<T>& value, T* at, int, int) { *reinterpret_cast<Pair<T>*>(at) = value; });
@@ -161,12 +166,12 @@ void with_flags(bool x, bool y, Use use) {
 constexpr int large_block = 128;
 constexpr int small_block = 64;
 
+/// Computes the first `count` large blocks.
 template <class T>
-void launch_large_blocks(GpuWorker& on, const Product<T>& product);
+void launch_large_blocks(GpuWorker& on, const Product<T>& product, int count);
+/// Computes, in small blocks, what follows the first `large_done` large ones.
 template <class T>
-void launch_medium_blocks(GpuWorker& on, const Product<T>& product);
-template <class T>
-void launch_small_blocks(GpuWorker& on, const Product<T>& product);
+void launch_small_blocks(GpuWorker& on, const Product<T>& product, int large_done);
 template <class T>
 void call_cublas(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c);
 

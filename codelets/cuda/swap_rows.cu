@@ -1,6 +1,9 @@
 // The GPU body of the row swaps. LAPACK's swaps are a sequence, so a first kernel turns each batch of them into moves
 // that can be made at once: a thread follows one touched row back through the batch. In the second, a thread block
 // owns a few columns; for each batch it loads all moved elements, passes a barrier, and stores them.
+//
+// Each such move costs a whole sector of memory. So when many rows move, only a column of row numbers is swapped that
+// way, and a third kernel then rewrites each column of the matrix in their order.
 #include "codelets/cuda/operand.cuh"
 
 namespace tilery::codelets {
@@ -13,6 +16,8 @@ constexpr int tracing_threads = 128;
 constexpr int moving_threads = 256;
 constexpr int moves_a_thread = moves_a_batch / moving_threads;
 constexpr int columns_a_block = 4;
+constexpr int gathering_threads = 1024;
+constexpr Index copies_bytes = 16 << 20;  // stay in the L2 cache
 
 struct alignas(8) Move {
   int to, from;  // equal if there is nothing to do
@@ -20,7 +25,7 @@ struct alignas(8) Move {
 
 __global__ void trace_swaps(const Status* guard, const __grid_constant__ Pieces<Index> pivots, Index first, Move* moves) {
   __shared__ __align__(16) int partners[batch];
-  if (skipped(guard)) return;
+  if (!enter(guard)) return;
   const int top = blockIdx.x * batch;
   const int count = min(batch, pivots.rows.extent - top);
   for (int i = threadIdx.x; i < batch; i += tracing_threads) {
@@ -42,7 +47,7 @@ __global__ void trace_swaps(const Status* guard, const __grid_constant__ Pieces<
 
 template <class T>
 __global__ void __launch_bounds__(moving_threads) move_rows(const Status* guard, const __grid_constant__ Pieces<T> a, const Move* moves, int batches, bool forward) {
-  if (skipped(guard)) return;
+  if (!enter(guard)) return;
   const Span cols = a.cols.template span<columns_a_block>(blockIdx.x);
   for (int step = 0; step < batches; ++step) {
     const Move* mine = moves + (forward ? step : batches - 1 - step) * moves_a_batch + threadIdx.x;
@@ -72,6 +77,40 @@ __global__ void __launch_bounds__(moving_threads) move_rows(const Status* guard,
   }
 }
 
+__global__ void number_rows(const Status* guard, int rows, int* sources) {
+  const int row = blockIdx.x * moving_threads + threadIdx.x;
+  if (enter(guard) && row < rows) sources[row] = row;
+}
+
+// A thread block takes one column at a time, and has scratch memory for a copy of it.
+template <class T>
+__global__ void __launch_bounds__(gathering_threads) gather_rows(const Status* guard, const __grid_constant__ Pieces<T> a, const int* sources, T* copies) {
+  if (!enter(guard)) return;
+  T* copy = copies + Index{blockIdx.x} * a.rows.extent;
+  const auto pass = [&](auto load, auto store) {
+    constexpr int at_once = 8;
+    for (int first = threadIdx.x; first < a.rows.extent; first += at_once * gathering_threads) {
+      T values[at_once];
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) values[i] = load(min(first + i * gathering_threads, a.rows.extent - 1));
+#pragma unroll
+      for (int i = 0; i < at_once; ++i) {
+        if (first + i * gathering_threads < a.rows.extent) store(first + i * gathering_threads, values[i]);
+      }
+    }
+    __syncthreads();
+  };
+  for (int col = blockIdx.x; col < a.cols.extent; col += gridDim.x) {
+    pass([&](int row) { return a(row, col); }, [&](int row, T value) { copy[row] = value; });
+    pass([&](int row) { return copy[sources[row]]; }, [&](int row, T value) { a(row, col) = value; });
+  }
+}
+
+template <class T>
+void launch_moves(GpuWorker& on, const Pieces<T>& a, const Move* moves, int batches, Direction direction) {
+  launch(on, move_rows<T>, {dim3(a.cols.template spans<columns_a_block>()), moving_threads}, on.statuses.guard, a, moves, batches, direction == Direction::forward);
+}
+
 }  // namespace
 }  // namespace cuda
 
@@ -82,8 +121,15 @@ void bodies::swap_rows(GpuWorker& on, Direction direction, Block<Index> pivots, 
   const int batches = divide_up(static_cast<int>(pivots.rows), batch);
   Move* moves = on.scratch<Move>(Index{batches} * moves_a_batch);
   launch(on, trace_swaps, {dim3(batches, moves_a_batch / tracing_threads), tracing_threads}, on.statuses.guard, make_pieces(on, pivots), first, moves);
-  const Pieces<T> rows = make_pieces(on, a);
-  launch(on, move_rows<T>, {dim3(rows.cols.template spans<columns_a_block>()), moving_threads}, on.statuses.guard, rows, moves, batches, direction == Direction::forward);
+  const Index gatherers = std::min<Index>(on.card.sms, copies_bytes / (a.rows * Index{sizeof(T)}));
+  const bool dense = !a.transposed && pivots.rows > batch && pivots.rows * tune("T_DENSE", 6) >= a.rows && a.cols >= 256 && gatherers >= on.card.sms / 4;
+  if (!dense) return launch_moves(on, make_pieces(on, a), moves, batches, direction);
+
+  const int rows = static_cast<int>(a.rows);
+  int* sources = on.scratch<int>(rows);
+  launch(on, number_rows, {dim3(divide_up(rows, moving_threads)), moving_threads}, on.statuses.guard, rows, sources);
+  launch_moves(on, make_pieces(on, Block<int>{{.rows = rows, .cols = 1, .ld = rows, .base = sources}}), moves, batches, direction);
+  launch(on, gather_rows<T>, {dim3(gatherers), gathering_threads}, on.statuses.guard, make_pieces(on, a), sources, on.scratch<T>(gatherers * rows));
 }
 
 template void bodies::swap_rows(GpuWorker&, Direction, Block<Index>, Block<double>, Index);

@@ -1,21 +1,18 @@
-// What trsm and the Cholesky tile share. Both solve X L^T = B for X, in blocks of 64 columns, in a single launch.
+// What trsm and the Cholesky tile share. Both solve X L^T = B for X, in blocks of 64 x 64, in a single launch.
 //
 // A thread block draws a ticket for a block of X, subtracts from it the products of the blocks before it in its row as
-// they become ready, substitutes with L's diagonal block, and counts up its row's progress. Tickets go out in an order
-// in which every block follows those that it needs, so no wait can last.
+// they become ready, substitutes with L's diagonal block, and counts up its row's progress.
 //
-// Each warp keeps whole rows of the block in mma fragments, negated. It substitutes on 8 columns by shuffles, and takes
-// them out of the later columns on the tensor cores. So substitution needs no barrier, and nothing is inverted.
+// Each warp keeps 16 whole rows of the block in mma fragments, negated. It lays 8 columns out in shared memory, a lane
+// substitutes on each row of them, and the tensor cores take them out of the later columns. So substitution needs no
+// block barrier, and nothing is inverted.
 #pragma once
 
-#include "codelets/cuda/divisor.cuh"
+#include "codelets/cuda/diagonal_block.cuh"
 #include "codelets/cuda/product.cuh"
+#include "codelets/cuda/progress.cuh"
 
 namespace tilery::codelets::cuda {
-
-constexpr int sweep_threads = 128;
-constexpr int sweep_block = 64;
-constexpr int sweep_fragments = sweep_block / 8;
 
 /// Cards before Ampere have no asynchronous copies, and only 64 KiB of shared memory.
 #if __CUDA_ARCH__ >= 800
@@ -24,107 +21,53 @@ constexpr int sweep_stages = 3;
 constexpr int sweep_stages = 2;
 #endif
 
-/// One diagonal block of L: its 8 x 8 squares on and below the diagonal, each by rows.
+/// 8 columns of a block, before and after substitution. The padding spreads them over the banks.
 template <class T>
-struct alignas(128) DiagonalBlock {
-  static constexpr int squares = sweep_fragments * (sweep_fragments + 1) / 2;
-  T values[squares][8][8];
-  Divisor<T> divisors[sweep_block];  // of the negated diagonal
+struct alignas(16) Strip {
+  using Row = T[8 + 2];
+  using Column = T[sweep_block + 2];
+  Row given[sweep_block];
+  Column solved[8];
 
-  __device__ static int square(int row, int col) { return row * (row + 1) / 2 + col; }
-
-  /// Loads the block of `size` at the corner of `l`, within an identity, and back to front if `flip` is 63.
-  /// The caller then needs a barrier.
-  __device__ void load(const Strided<T>& l, int size, int flip, Diag diag) {
-    const int fast = threadIdx.x % 8, slow = threadIdx.x / 8 % 8;
-    const int i = l.down == 1 ? fast : slow, j = l.down == 1 ? slow : fast;
-    int row = threadIdx.x / 64, col = 0;
-#pragma unroll
-    for (int pass = 0; pass < squares / 2; ++pass) {
-      const int r = 8 * row + i, c = 8 * col + j;
-      const bool stored = r > c && (r ^ flip) < size && (c ^ flip) < size;
-      copy_or_clear_async(&values[square(row, col)][i][j], &l(r ^ flip, c ^ flip), stored);
-      col += 2;
-      while (col > row) col -= ++row;
-    }
-    commit_copies();
-    if (threadIdx.x < sweep_block) {
-      const int position = threadIdx.x ^ flip;
-      divisors[threadIdx.x] = Divisor<T>::of(diag == Diag::non_unit && position < size ? -l(position, position) : T{-1});
-    }
-    wait_for_copies<0>();
-  }
+  __device__ static Pair<T>& pair(T& first) { return reinterpret_cast<Pair<T>&>(first); }
 };
 
-/// The counters through which a launch's thread blocks wait for each other. Every function is for a whole block.
-struct Progress : runtime::Signals {
-  __device__ int draw_ticket(int tickets) const {
-    return from_first_thread([&] { return atomicInc(ticket, tickets + gridDim.x - 1); });
-  }
+/// A block of X, in a thread block's registers.
+template <class T, bool X_DEEP, bool L_DEEP>
+class SweepBlock : WarpTile<T, 1, sweep_squares> {
+  using Reader = Stage<T, sweep_block, sweep_block, X_DEEP, L_DEEP>;
+  using WarpTile<T, 1, sweep_squares>::c;
+  static constexpr int column_pitch = std::extent_v<typename Strip<T>::Column>;
 
-  /// Waits until more than `done` blocks are finished in both rows, and gives how many are.
-  __device__ int wait(int row, int other_row, int done) const {
-    return from_first_thread([&] {
-      std::uint64_t least;
-      do {
-        least = min(peek(row), peek(other_row));
-      } while (least <= base + done);
-      acquire_release_fence();
-      return least - base;
-    });
-  }
-
-  __device__ void publish(int row, int done) const {
-    __syncthreads();
-    if (threadIdx.x == 0) {
-      acquire_release_fence();
-      *static_cast<volatile std::uint64_t*>(progress + row) = base + done;
-    }
-  }
-
- private:
-  __device__ std::uint64_t peek(int row) const { return *static_cast<volatile std::uint64_t*>(progress + row); }
-  __device__ static void acquire_release_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
-
-  template <class Compute>
-  __device__ static int from_first_thread(Compute compute) {
-    __shared__ int value;
-    __syncthreads();
-    if (threadIdx.x == 0) value = static_cast<int>(compute());
-    __syncthreads();
-    return value;
-  }
-};
-
-/// A block of 64 M x 64 elements of X, in a thread block's registers.
-template <class T, int M, bool X_DEEP, bool L_DEEP>
-struct SweepBlock : WarpTile<T, M, sweep_fragments> {
-  static constexpr int height = 64 * M;
-  using Reader = Stage<T, height, sweep_block, X_DEEP, L_DEEP>;
-  using WarpTile<T, M, sweep_fragments>::c;
-
+ public:
   static int shared_bytes(const GpuWorker& on) {
     const auto bytes = [](int stages) { return int(sizeof(DiagonalBlock<T>) + stages * Reader::size * sizeof(T)); };
     return bytes(3) < on.card.shared_bytes ? bytes(3) : bytes(2);
   }
   __device__ static DiagonalBlock<T>& diagonal() { return *dynamic_shared<DiagonalBlock<T>>(); }
-  __device__ static T* stages() { return reinterpret_cast<T*>(&diagonal() + 1); }
+  /// Takes the place of the stages, after a barrier.
+  __device__ static Strip<T>& strip() { return *reinterpret_cast<Strip<T>*>(stages()); }
 
-  __device__ static int warp_row() { return threadIdx.x / 32 * 16 * M; }
-  __device__ static int row(int i, int r) { return warp_row() + 16 * i + 2 * lane_g() + r; }
-  __device__ static int col(int j, int e) { return 8 * j + 2 * lane_t() + e; }
+  __device__ static int warp_row() { return threadIdx.x / 32 * 16; }
 
-  /// Sets each element to value(row, column).
-  template <class Value>
-  __device__ void set(Value value) {
+  /// Starts to load `rows` x `cols` elements, or those on and below the diagonal, and clears the others.
+  __device__ void load(const Strided<T>& from, int rows, int cols, bool lower) {
 #pragma unroll
-    for (int i = 0; i < M; ++i) {
+    for (int r = 0; r < 2; ++r) {
+      const int row = warp_row() + 2 * lane_g() + r;
+      const int valid = (row >= rows ? 0 : lower ? row + 1 : cols) - 2 * lane_t();
+      const T* at = &from(row, 2 * lane_t());
 #pragma unroll
-      for (int j = 0; j < sweep_fragments; ++j) {
-#pragma unroll
-        for (int e = 0; e < 4; ++e) c[i][j].at[e / 2][e % 2] = value(row(i, e / 2), col(j, e % 2));
+      for (int j = 0; j < sweep_squares; ++j, at += 8 * from.across) {
+        c[0][j].at[r][0] = load_if(8 * j < valid, at);
+        c[0][j].at[r][1] = load_if(8 * j + 1 < valid, at + from.across);
       }
     }
+  }
+
+  __device__ void scale(T factor) {
+#pragma unroll
+    for (int e = 0; e < 4 * sweep_squares; ++e) c[0][e / 4].at[e / 2 % 2][e % 2] *= factor;
   }
 
   /// Adds X L^T, of `rows` x `depth` and `cols` x `depth` elements. The sum runs in the direction of the sweep, so it
@@ -142,77 +85,79 @@ struct SweepBlock : WarpTile<T, M, sweep_fragments> {
   /// Puts the columns back to front.
   __device__ void reverse() {
 #pragma unroll
-    for (int i = 0; i < M; ++i) {
-#pragma unroll
-      for (int j = 0; j < sweep_fragments; ++j) {
-#pragma unroll
-        for (int r = 0; r < 2; ++r) {
-          T& one = c[i][j].at[r][0];
-          T& other = c[i][sweep_fragments - 1 - j].at[r][1];
-          const T moved = __shfl_xor_sync(all_lanes, one, 3);
-          one = __shfl_xor_sync(all_lanes, other, 3);
-          other = moved;
-        }
-      }
+    for (int e = 0; e < 2 * sweep_squares; ++e) {
+      T& one = c[0][e / 2].at[e % 2][0];
+      T& other = c[0][sweep_squares - 1 - e / 2].at[e % 2][1];
+      const T moved = __shfl_xor_sync(all_lanes, one, 3);
+      one = __shfl_xor_sync(all_lanes, other, 3);
+      other = moved;
     }
   }
 
-  /// Takes the first 8 columns, solved as `x`, out of the others, which move up to the front. So the loops over
-  /// columns need not be unrolled. l(ahead) is the lane's part of L for the fragment that far ahead.
-  template <class SquareOfL>
-  __device__ void eliminate(const Fragment<T> (&x)[M], int fragments_left, SquareOfL l) {
-#pragma unroll
-    for (int ahead = 1; ahead < sweep_fragments; ++ahead) {
-      if (ahead >= fragments_left) break;
-      const Pair<T> right = l(ahead);
-#pragma unroll
-      for (int i = 0; i < M; ++i) c[i][ahead - 1] = mma(x[i], right, c[i][ahead]);
-    }
-  }
-
-  /// Substitutes with diagonal(), and stores the `rows` x `cols` solution. `flip` is as for DiagonalBlock::load.
-  __device__ void substitute(const Strided<T>& to, int rows, int cols, int flip) {
-    const DiagonalBlock<T>& l = diagonal();
-    const int t = lane_t();
+  /// Solves the block 8 columns at a time, and stores its `rows` x `cols` elements, or those below the diagonal.
+  /// solve(q) takes the strip from `given` to `solved`. factors(q, ahead) is the lane's part of L's square
+  /// (q + ahead, q), and is also asked for squares past the end. Only the warp's first `needed` strips are updated.
+  template <class Solve, class Factors>
+  __device__ void sweep(const Strided<T>& to, int rows, int cols, int flip, bool below, int needed, Solve solve, Factors factors) {
+    const int row = held(warp_row() + 2 * lane_g());
+    T* const given = held_shared(&strip().given[row][2 * lane_t()]);
+    T* const solved = held_shared(&strip().solved[2 * lane_t()][row]);
+    const Index across = held(flip == 0 ? to.across : -to.across);
+    int col = held(2 * lane_t());
+    T* at = &to(row, col ^ flip);
+    const auto end = [&](int r) { return held(r >= rows ? 0 : below ? r : cols); };
+    const int ends[2] = {end(row), end(row + 1)};
 #pragma unroll 1
-    for (int q = 0; q < sweep_fragments; ++q) {
-      const auto& square = l.values[l.square(q, q)];
-      const Divisor<T> first = l.divisors[col(q, 0)], second = l.divisors[col(q, 1)];
-      const T coupling = square[2 * t + 1][2 * t];
-      Fragment<T> x[M];
+    for (int q = 0; q < sweep_squares; ++q, col += 8, at += 8 * across) {
 #pragma unroll
-      for (int turn = 0; turn < 4; ++turn) {  // the lanes with t = turn now have their two columns final
+      for (int r = 0; r < 2; ++r) Strip<T>::pair(given[r * std::extent_v<typename Strip<T>::Row>]) = {c[0][0].at[r][0], c[0][0].at[r][1]};
+      solve(q);
+      const Pair<T> first = Strip<T>::pair(solved[0]), second = Strip<T>::pair(solved[column_pitch]);
+      const Fragment<T> x{{{first.x, second.x}, {first.y, second.y}}};
+      Pair<T> right[sweep_squares];
 #pragma unroll
-        for (int e = 0; e < 2 * M; ++e) {
-          T(&rest)[2] = c[e / 2][0].at[e % 2];
-          T(&solved)[2] = x[e / 2].at[e % 2];
-          solved[0] = first.divide(rest[0]);
-          solved[1] = second.divide(fma(solved[0], coupling, rest[1]));
-          if (turn == 3) continue;
-          const T x0 = __shfl_sync(all_lanes, solved[0], turn, 4), x1 = __shfl_sync(all_lanes, solved[1], turn, 4);
+      for (int ahead = 1; ahead < sweep_squares; ++ahead) right[ahead] = factors(q, ahead);
 #pragma unroll
-          for (int own = 0; own < 2; ++own) {
-            const auto factors = *reinterpret_cast<const Pair<T>*>(&square[2 * t + own][2 * turn]);
-            const T updated = fma(x1, factors.y, fma(x0, factors.x, rest[own]));
-            rest[own] = t > turn ? updated : rest[own];
-          }
-        }
-      }
-      eliminate(x, sweep_fragments - q, [&](int ahead) {
-        return *reinterpret_cast<const Pair<T>*>(&l.values[l.square(q + ahead, q)][lane_g()][2 * t]);
-      });
+      for (int e = 0; e < 4; ++e) store_if(((col + e % 2) ^ flip) < ends[e / 2], at + e / 2 * to.down + e % 2 * across, x.at[e / 2][e % 2]);
+      // The later columns move up to the front, so this loop need not be unrolled.
 #pragma unroll
-      for (int e = 0; e < 4 * M; ++e) {
-        const int r = row(e / 4, e / 2 % 2), k = col(q, e % 2) ^ flip;
-        if (r < rows && k < cols) to(r, k) = x[e / 4].at[e / 2 % 2][e % 2];
+      for (int ahead = 1; ahead < sweep_squares; ++ahead) {
+        if (ahead % 2 == 0 && q + ahead >= needed) break;
+        c[0][ahead - 1] = mma(x, right[ahead], c[0][ahead]);
       }
     }
   }
-};
 
-template <class T>
-__device__ Strided<T> corner(const Strided<T>& a, int row, int col) {
-  return {&a(row, col), a.down, a.across};
-}
+  /// Substitutes with diagonal().
+  __device__ void substitute(const Strided<T>& to, int rows, int cols, int flip) {
+    const DiagonalBlock<T>& l = *held_shared(&diagonal());
+    T* const given = held_shared(strip().given[warp_row() + lane_id() % 16]);
+    T* const solved = held_shared(&strip().solved[0][warp_row() + lane_id() % 16]);
+    const bool writes = held(lane_id()) < 16;
+    const T* const own_factors = held_shared(&diagonal().squares[0][lane_g()][2 * lane_t()]);
+    const auto solve = [&](int q) {
+      __syncwarp();
+      T values[8];
+#pragma unroll
+      for (int j = 0; j < 8; j += 2) {
+        const Pair<T> pair = Strip<T>::pair(given[j]);
+        values[j] = pair.x;
+        values[j + 1] = pair.y;
+      }
+      l.solve(q, values);
+#pragma unroll
+      for (int j = 0; j < 8; ++j) {
+        if (writes) solved[j * column_pitch] = values[j];
+      }
+      __syncwarp();
+    };
+    sweep(to, rows, cols, flip, false, sweep_squares, solve, [&](int q, int ahead) {
+      return *reinterpret_cast<const Pair<T>*>(own_factors + 64 * (l.index(q, q) + ahead));
+    });
+  }
+
+ private:
+  __device__ static T* stages() { return reinterpret_cast<T*>(&diagonal() + 1); }
+};
 
 }  // namespace tilery::codelets::cuda

@@ -1,0 +1,130 @@
+// trsm with up to four right-hand sides, in one launch that reads the triangle once.
+//
+// A thread block takes 64 rows of L, four lanes to a row. It multiplies each of their blocks with the unknowns as these
+// arrive from other thread blocks, having loaded the block while it waited. Then a warp for each right-hand side
+// substitutes with the diagonal block, and sends its unknowns on.
+#include "codelets/cuda/diagonal_block.cuh"
+#include "codelets/cuda/mma.cuh"
+#include "codelets/cuda/progress.cuh"
+
+namespace tilery::codelets::cuda {
+namespace {
+
+template <class T>
+using Sides = T[most_thin_sides][sweep_block];
+
+// Sets `rest` to L X - alpha B over the steps before this one, at flipped positions.
+template <class T>
+__device__ void subtract_known(const System<T>& system, const Progress& progress, int step, Sides<T>& rest) {
+  __shared__ Sides<T> known[2];
+  const int sides = system.rows.extent;
+  const int row = threadIdx.x / 4;  // and the one 32 below it
+  const int top = system.start(step);
+  T sums[2][most_thin_sides];
+#pragma unroll
+  for (int e = 0; e < 2 * most_thin_sides; ++e) {
+    const int side = e / 2, unknown = top + row + e % 2 * 32;
+    const bool mine = side < sides && lane_t() == 0 && unknown < system.order;
+    sums[e % 2][side] = mine ? -system.alpha * system.x.address(system.rows.at(side), {})[unknown * system.x.across()] : T{0};
+  }
+
+  for (int done = 0; done < step; ++done) {
+    const int first = system.start(done);
+    const int depth = min(sweep_block, system.order - first);
+    T l[2][sweep_block / 4];
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const T* from = &system.l(top + row + 32 * half, first + lane_t());
+      const int valid = top + row + 32 * half < system.order ? depth - lane_t() : 0;
+#pragma unroll
+      for (int i = 0; i < sweep_block / 4; ++i, from += 4 * system.l.across) l[half][i] = load_if(4 * i < valid, from);
+    }
+    const int k = threadIdx.x % sweep_block;
+    for (int side = threadIdx.x / sweep_block; side < sides; side += sweep_threads / sweep_block) {
+      known[done % 2][side][k] = k < depth ? progress.receive(side * system.order + first + k, done + 2 >= step) : T{0};
+    }
+    __syncthreads();
+#pragma unroll
+    for (int side = 0; side < most_thin_sides; ++side) {
+      if (side >= sides) break;
+#pragma unroll
+      for (int e = 0; e < sweep_block / 2; ++e) {
+        sums[e % 2][side] = fma(l[e % 2][e / 2], known[done % 2][side][e / 2 * 4 + lane_t()], sums[e % 2][side]);
+      }
+    }
+  }
+
+#pragma unroll
+  for (int e = 0; e < 2 * most_thin_sides; ++e) {
+    T sum = sums[e % 2][e / 2];
+    sum += __shfl_xor_sync(all_lanes, sum, 1);
+    sum += __shfl_xor_sync(all_lanes, sum, 2);
+    if (lane_t() == 0) rest[e / 2][(row + e % 2 * 32) ^ flip_of(system.triangle.uplo)] = sum;
+  }
+}
+
+// For one warp. Gives the lane the unknowns `lane` and `lane + 32`.
+template <class T>
+__device__ void substitute(const DiagonalBlock<T>& l, T (&rest)[sweep_block], T (&own)[2]) {
+  const int lane = held(lane_id());
+  own[0] = rest[lane];
+  own[1] = rest[lane + 32];
+#pragma unroll 1
+  for (int q = 0; q < sweep_squares; ++q) {
+    T solved[8];
+#pragma unroll
+    for (int j = 0; j < 8; ++j) solved[j] = rest[8 * q + j];
+    l.solve(q, solved);
+    T mine = solved[0];
+#pragma unroll
+    for (int j = 1; j < 8; ++j) mine = opaque(lane % 8) == j ? solved[j] : mine;
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const int square = lane / 8 + 4 * half;
+      T updated = own[half];
+#pragma unroll
+      for (int j = 0; j < 8; ++j) updated = fma(solved[j], l.squares[l.index(max(square, q), q)][lane % 8][j], updated);
+      own[half] = square > q ? updated : square == q ? mine : own[half];
+      if (square == q + 1) rest[lane + 32 * half] = updated;
+    }
+    __syncwarp();
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(sweep_threads, 3) trsm_thin(const __grid_constant__ System<T> system, const Progress progress) {
+  __shared__ DiagonalBlock<T> diagonal;
+  __shared__ __align__(16) Sides<T> rest;
+  if (!enter(system.guard)) return;
+  const int flip = flip_of(system.triangle.uplo);
+  const int side = threadIdx.x / 32;
+  for (int step; (step = progress.draw_ticket(system.steps())) < system.steps();) {
+    const int top = system.start(step);
+    diagonal.load(corner(system.l, top, top), min(sweep_block, system.order - top), flip, system.triangle.diag);
+    T* x = side < system.rows.extent ? system.x.address(system.rows.at(side), {}) : nullptr;
+    subtract_known(system, progress, step, rest);
+    __syncthreads();
+    if (x == nullptr) continue;
+    T own[2];
+    substitute(diagonal, rest[side], own);
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const int unknown = top + ((lane_id() + 32 * half) ^ flip);
+      if (unknown >= system.order) continue;
+      progress.send(side * system.order + unknown, own[half]);
+      x[unknown * system.x.across()] = own[half];
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+void launch_thin_solve(GpuWorker& on, const System<T>& system) {
+  static_assert(2 * most_thin_sides * runtime::largest_tile <= runtime::Signals::count);
+  launch(on, trsm_thin<T>, {dim3(std::min(system.steps(), 3 * on.card.sms)), sweep_threads}, system, Progress{on.signals()});
+}
+
+template void launch_thin_solve(GpuWorker&, const System<double>&);
+
+}  // namespace tilery::codelets::cuda
