@@ -22,7 +22,8 @@ template <class T, class Panel, class Update, class EndStep>
 void factor_with_lookahead(Graph& graph, Tiles<T> a, Index steps, Panel panel, Update update, EndStep end_step) {
   if (steps > 0) graph.stage(Urgency::urgent, [&] { panel(0); });
   for (Index k = 0; k < steps; ++k) {
-    for (const auto columns : graph.column_groups(a, after(k + 1))) graph.stage(Urgency::normal, [&] { update(k, columns); });
+    for (const auto columns : graph.column_groups(a, after(k + 1)))
+      graph.stage(Urgency::normal, [&] { update(k, columns); });
     graph.stage(Urgency::urgent, [&] {
       update(k, k + 1);
       if (k + 1 < steps) panel(k + 1);

@@ -32,7 +32,7 @@ runtime::Operand out(const Matrix<T>& matrix) {
 template <Scalar T>
 Matrix<T> apart(const Matrix<T>& input, const Matrix<T>& output) {
   if (!runtime::overlap(input.view().region, output.view().region)) return input;
-  const Matrix<T> snapshot(input.rows(), input.cols());
+  Matrix<T> snapshot(input.rows(), input.cols());
   copy(input, snapshot);
   return snapshot;
 }
@@ -51,7 +51,9 @@ Index cols_of(Op op, const Matrix<T>& a) {
   return op == Op::none ? a.cols() : a.rows();
 }
 
-double volume(Index m, Index n, Index k) { return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k); }
+double volume(Index m, Index n, Index k) {
+  return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
+}
 
 constexpr const char* square = "square";
 constexpr const char* as_tall_as_a = "as many rows as a";
@@ -69,7 +71,8 @@ Result copy(const Matrix<T>& a, const Matrix<T>& b) {
 }
 
 template <Scalar T>
-Result gemm(Op op_a, Op op_b, std::type_identity_t<T> alpha, const Matrix<T>& a, const Matrix<T>& b, std::type_identity_t<T> beta, const Matrix<T>& c) {
+Result gemm(Op op_a, Op op_b, std::type_identity_t<T> alpha, const Matrix<T>& a, const Matrix<T>& b,
+            std::type_identity_t<T> beta, const Matrix<T>& c) {
   const Index m = rows_of(op_a, a);
   const Index n = cols_of(op_b, b);
   const Index k = cols_of(op_a, a);
@@ -78,24 +81,28 @@ Result gemm(Op op_a, Op op_b, std::type_identity_t<T> alpha, const Matrix<T>& a,
   arguments.output("c", c.view(), m, n, "the size of op(a) op(b)");
   const auto left = apart(a, c);
   const auto right = apart(b, c);
-  Graph graph("gemm", {Kind::product, std::max({m, n, k}), 2 * volume(m, n, k)}, {in(left), in(right), beta == T{0} ? out(c) : in_out(c)});
+  Graph graph("gemm", {Kind::product, std::max({m, n, k}), 2 * volume(m, n, k)},
+              {in(left), in(right), beta == T{0} ? out(c) : in_out(c)});
   codelets::gemm(graph, alpha, apply(op_a, graph.tiles(left)), apply(op_b, graph.tiles(right)), beta, graph.tiles(c));
   return graph.finish();
 }
 
 template <Scalar T>
-Result syrk(Uplo uplo, Op op, std::type_identity_t<T> alpha, const Matrix<T>& a, std::type_identity_t<T> beta, const Matrix<T>& c) {
+Result syrk(Uplo uplo, Op op, std::type_identity_t<T> alpha, const Matrix<T>& a, std::type_identity_t<T> beta,
+            const Matrix<T>& c) {
   const Index n = rows_of(op, a);
   const Index k = cols_of(op, a);
   Arguments("syrk").output("c", c.view(), n, n, "square, with as many rows as op(a)");
   const auto factor = apart(a, c);
-  Graph graph("syrk", {Kind::product, std::max(n, k), volume(n, n, k)}, {in(factor), beta == T{0} ? out(c) : in_out(c)});
+  Graph graph("syrk", {Kind::product, std::max(n, k), volume(n, n, k)},
+              {in(factor), beta == T{0} ? out(c) : in_out(c)});
   codelets::syrk(graph, alpha, apply(op, graph.tiles(factor)), beta, as_lower(uplo, graph.tiles(c)));
   return graph.finish();
 }
 
 template <Scalar T>
-Result trsm(Side side, Uplo uplo, Op op, Diag diag, std::type_identity_t<T> alpha, const Matrix<T>& a, const Matrix<T>& b) {
+Result trsm(Side side, Uplo uplo, Op op, Diag diag, std::type_identity_t<T> alpha, const Matrix<T>& a,
+            const Matrix<T>& b) {
   const bool left = side == Side::left;
   const Index n = left ? b.rows() : b.cols();
   const Arguments arguments("trsm");

@@ -37,8 +37,8 @@ Vector Array::block_times(char trans, Index row, Index col, Index rows, Index co
   const double* block = data() + row + col * ld();
   if (memory_ == Memory::device) return nvidia::gemv(trans, rows, cols, block, ld(), x);
   Vector y(trans == 'N' ? rows : cols);
-  cblas_dgemv(CblasColMajor, trans == 'N' ? CblasNoTrans : CblasTrans, static_cast<int>(rows), static_cast<int>(cols), 1, block,
-              static_cast<int>(ld()), x.data(), 1, 0, y.data(), 1);
+  cblas_dgemv(CblasColMajor, trans == 'N' ? CblasNoTrans : CblasTrans, static_cast<int>(rows), static_cast<int>(cols),
+              1, block, static_cast<int>(ld()), x.data(), 1, 0, y.data(), 1);
   return y;
 }
 
@@ -51,7 +51,8 @@ Vector Array::triangle_times(char uplo, char trans, char diag, const Vector& x) 
     nvidia::trmv(uplo, trans, diag, data(), ld(), y);
   } else {
     cblas_dtrmv(CblasColMajor, uplo == 'L' ? CblasLower : CblasUpper, trans == 'N' ? CblasNoTrans : CblasTrans,
-                diag == 'U' ? CblasUnit : CblasNonUnit, static_cast<int>(n), data(), static_cast<int>(ld()), y.data(), 1);
+                diag == 'U' ? CblasUnit : CblasNonUnit, static_cast<int>(n), data(), static_cast<int>(ld()), y.data(),
+                1);
   }
   // The rectangle of a trapezoid. Only LU has one, and never transposes it.
   if (uplo == 'L' && shape_.rows > n) {

@@ -1,8 +1,8 @@
 #include "bench/case.hpp"
 
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
 #include <fstream>
@@ -46,26 +46,32 @@ std::vector<Case> read_cases(const std::string& path, const std::vector<std::str
     }
     const auto field = [&](const char* name) {
       const auto column = static_cast<std::size_t>(std::find(header.begin(), header.end(), name) - header.begin());
-      if (column == header.size()) throw std::invalid_argument(fmt::format("the comma-separated header has no column '{}'", name));
+      if (column == header.size())
+        throw std::invalid_argument(fmt::format("the comma-separated header has no column '{}'", name));
       if (column >= row.size()) throw std::invalid_argument(fmt::format("the row ends before its column '{}'", name));
       return row[column];
     };
     const auto size = [&](const char* name) { return field(name).empty() ? 0 : parse_size(field(name)); };
     try {
       if (!groups.empty() && std::find(groups.begin(), groups.end(), field("group")) == groups.end()) continue;
-      cases.push_back({field("routine"), field("type"), field("options"), size("m"), size("n"), size("k"), field("memory")});
+      cases.push_back(
+          {field("routine"), field("type"), field("options"), size("m"), size("n"), size("k"), field("memory")});
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(fmt::format("{}:{}: {}", path, number, error.what()));
     }
   }
-  if (cases.empty()) throw std::invalid_argument(fmt::format("{} has no cases{}", path, groups.empty() ? "" : " in that group"));
+  if (cases.empty())
+    throw std::invalid_argument(fmt::format("{} has no cases{}", path, groups.empty() ? "" : " in that group"));
   return cases;
 }
 
 std::vector<Index> parse_sizes(const std::string& range) {
   const std::vector<std::string> parts = CLI::detail::split(range, ':');
   if (parts.size() == 1) return {parse_size(parts[0])};
-  const auto refuse = [&] { return std::invalid_argument(fmt::format("'{}' is not a rising range such as 1000:4000:1000 or 256:4096:x2", range)); };
+  const auto refuse = [&] {
+    return std::invalid_argument(
+        fmt::format("'{}' is not a rising range such as 1000:4000:1000 or 256:4096:x2", range));
+  };
   if (parts.size() != 3) throw refuse();
   const bool multiplies = parts[2].starts_with('x');
   const Index first = parse_size(parts[0]);
@@ -78,18 +84,23 @@ std::vector<Index> parse_sizes(const std::string& range) {
 }
 
 std::string describe(const Case& which) {
-  std::vector<std::string> words{which.routine, which.type, which.options, blank_if_zero(which.m), blank_if_zero(which.n), blank_if_zero(which.k), which.memory};
+  std::vector<std::string> words{
+      which.routine,          which.type,  which.options, blank_if_zero(which.m), blank_if_zero(which.n),
+      blank_if_zero(which.k), which.memory};
   std::erase(words, "");
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-std::string csv_header() { return "routine,type,options,m,n,k,memory,ms,peer,peer_ms,plain_ms,residual,tasks,vendor_calls,device"; }
+std::string csv_header() {
+  return "routine,type,options,m,n,k,memory,ms,peer,peer_ms,plain_ms,residual,tasks,vendor_calls,device";
+}
 
 std::string csv_row(const Case& which, const Measurement& measured) {
-  return fmt::format("{},{},{},{},{},{},{},{:.6g},{},{:.6g},{},{:.3g},{},{},{}", which.routine, which.type, which.options, blank_if_zero(which.m),
-                     blank_if_zero(which.n), blank_if_zero(which.k), which.memory, measured.ms, measured.peer, measured.peer_ms,
-                     measured.plain_ms ? fmt::format("{:.6g}", *measured.plain_ms) : "", measured.residual, measured.tasks,
-                     measured.vendor_calls, quoted(measured.device));
+  return fmt::format("{},{},{},{},{},{},{},{:.6g},{},{:.6g},{},{:.3g},{},{},{}", which.routine, which.type,
+                     which.options, blank_if_zero(which.m), blank_if_zero(which.n), blank_if_zero(which.k),
+                     which.memory, measured.ms, measured.peer, measured.peer_ms,
+                     measured.plain_ms ? fmt::format("{:.6g}", *measured.plain_ms) : "", measured.residual,
+                     measured.tasks, measured.vendor_calls, quoted(measured.device));
 }
 
 }  // namespace bench

@@ -28,7 +28,8 @@ void ExpertCopies::copy(const std::vector<Window>& windows, bool upload) {
       const std::size_t width = std::min(chunk_bytes, window.width - offset);
       for (std::size_t col = 0; col < window.cols; col += chunk_bytes / width) {
         const std::size_t start = offset + col * window.pitch;
-        chunks_.push_back({window.host + start, window.device + start, window.pitch, width, std::min(chunk_bytes / width, window.cols - col)});
+        chunks_.push_back({window.host + start, window.device + start, window.pitch, width,
+                           std::min(chunk_bytes / width, window.cols - col)});
       }
     }
   }
@@ -44,7 +45,8 @@ void ExpertCopies::serve() {
   const tilery::runtime::PinnedMemory buffer(static_cast<std::byte*>(memory));
   const auto stream = tilery::runtime::make_stream();
   for (turn_.arrive_and_wait(); !stopping_; turn_.arrive_and_wait()) {
-    for (std::size_t index = next_++; index < chunks_.size(); index = next_++) move(chunks_[index], buffer.get(), stream.get());
+    for (std::size_t index = next_++; index < chunks_.size(); index = next_++)
+      move(chunks_[index], buffer.get(), stream.get());
     turn_.arrive_and_wait();
   }
 }
@@ -53,7 +55,8 @@ void ExpertCopies::move(const Window& chunk, std::byte* buffer, cudaStream_t str
   const auto [host, device, pitch, width, cols] = chunk;
   for (std::size_t col = 0; upload_ && col < cols; ++col) std::memcpy(buffer + col * width, host + col * pitch, width);
   check(upload_ ? cudaMemcpy2DAsync(device, pitch, buffer, width, width, cols, cudaMemcpyHostToDevice, stream)
-                : cudaMemcpy2DAsync(buffer, width, device, pitch, width, cols, cudaMemcpyDeviceToHost, stream), "cudaMemcpy2DAsync");
+                : cudaMemcpy2DAsync(buffer, width, device, pitch, width, cols, cudaMemcpyDeviceToHost, stream),
+        "cudaMemcpy2DAsync");
   check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
   for (std::size_t col = 0; !upload_ && col < cols; ++col) std::memcpy(host + col * pitch, buffer + col * width, width);
 }

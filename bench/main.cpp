@@ -1,7 +1,7 @@
 // tilery-bench: times Tilery beside its best peer.
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <fstream>
 
 #include "bench/measure.hpp"
@@ -42,7 +42,8 @@ std::vector<Case> sweep(const Options& options) {
 }
 
 int run(const Options& options) {
-  const std::vector<Case> cases = options.cases_path.empty() ? sweep(options) : read_cases(options.cases_path, options.groups);
+  const std::vector<Case> cases =
+      options.cases_path.empty() ? sweep(options) : read_cases(options.cases_path, options.groups);
   std::ofstream csv;
   if (!options.csv_path.empty()) {
     csv.open(options.csv_path);
@@ -58,7 +59,8 @@ int run(const Options& options) {
       const auto fixed = [](double value, int digits) { return fmt::format("{:.{}f}", value, digits); };
       fmt::print(row, describe(which), fixed(got.ms, 3), fixed(got.flops / got.ms / 1e9, 2), fixed(got.peer_ms, 3),
                  fixed(got.peer_ms / got.ms, 2), fmt::format("{:.2g}", got.residual), got.tasks, got.peer);
-      if (csv.is_open() && !(csv << csv_row(which, got) << std::endl)) throw std::runtime_error("cannot write " + options.csv_path);
+      if (csv.is_open() && !(csv << csv_row(which, got) << std::endl))
+        throw std::runtime_error("cannot write " + options.csv_path);
       if (!(got.residual < largest_residual)) status = 1;
     } catch (const std::exception& error) {
       fmt::print("{:<40} not measured: {}\n", describe(which), error.what());
@@ -74,11 +76,17 @@ int run(const Options& options) {
 
 int main(int argc, char** argv) try {
   bench::Options options;
-  CLI::App app{"Times Tilery beside its best peer. Exits with 1 if a case is inaccurate or cannot be run, 2 for bad input.", "tilery-bench"};
+  CLI::App app{
+      "Times Tilery beside its best peer. Exits with 1 if a case is inaccurate or cannot be run, 2 for bad input.",
+      "tilery-bench"};
   auto* routines = app.add_option("routines", options.routines, "gemm, syrk, trsm, trtri, potrf, posv, getrf or gesv");
-  auto* cases = app.add_option("--cases", options.cases_path, "A CSV file with the columns routine, type, options, m, n, k, memory")
-                    ->check(CLI::ExistingFile)->excludes(routines);
-  app.add_option("--group", options.groups, "Only the rows with this in the column 'group'")->delimiter(',')->needs(cases);
+  auto* cases = app.add_option("--cases", options.cases_path,
+                               "A CSV file with the columns routine, type, options, m, n, k, memory")
+                    ->check(CLI::ExistingFile)
+                    ->excludes(routines);
+  app.add_option("--group", options.groups, "Only the rows with this in the column 'group'")
+      ->delimiter(',')
+      ->needs(cases);
   const auto list = [&](const char* name, auto& values, const char* help) {
     app.add_option(name, values, help)->delimiter(',')->allow_extra_args(false)->needs(routines);
   };

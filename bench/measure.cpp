@@ -2,12 +2,12 @@
 
 #include <cblas.h>
 #include <fmt/format.h>
+#include <tilery/tilery.hpp>
 
 #include <algorithm>
 #include <chrono>
 #include <functional>
 #include <thread>
-#include <tilery/tilery.hpp>
 
 #include "bench/nvidia.hpp"
 #include "bench/problem.hpp"
@@ -84,7 +84,8 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
     all = {openblas(problem)};
   } else if (memory == "hybrid") {
     ours.gemm_sms = hybrid_sms;
-    all = {tilery_with("Tilery on CPUs", problem, on(Devices::cpu, ours)), tilery_with("Tilery on the GPU", problem, on(Devices::gpu, ours))};
+    all = {tilery_with("Tilery on CPUs", problem, on(Devices::cpu, ours)),
+           tilery_with("Tilery on the GPU", problem, on(Devices::gpu, ours))};
   } else if (memory == "capped") {
     const Shape& matrix = problem.operands.front().shape();
     ours.gpu_memory = matrix.rows * matrix.cols * Index{sizeof(double)} / 4;
@@ -107,7 +108,8 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
 Memory memory_of(const std::string& name) {
   if (name == "cpu") return Memory::pageable;
   if (name != "device" && name != "pinned" && name != "pageable" && name != "hybrid" && name != "capped") {
-    throw std::invalid_argument(fmt::format("the memory is '{}', but must be one of device, pinned, pageable, cpu, hybrid, capped", name));
+    throw std::invalid_argument(
+        fmt::format("the memory is '{}', but must be one of device, pinned, pageable, cpu, hybrid, capped", name));
   }
   if (nvidia::name().empty()) throw std::invalid_argument("there is no GPU");
   return name == "device" ? Memory::device : name == "pinned" ? Memory::pinned : Memory::pageable;
@@ -134,14 +136,17 @@ Outcome measure(const Case& which, const Method& method) {
   }
 
   const auto faster = [](const Contender& a, const Contender& b) { return a.median() < b.median(); };
-  const Contender& peer = *std::min_element(contenders.begin() + (first_is_plain ? 1 : 0), contenders.end() - 1, faster);
+  const Contender& peer =
+      *std::min_element(contenders.begin() + (first_is_plain ? 1 : 0), contenders.end() - 1, faster);
   outcome.ms = contenders.back().median();
   outcome.peer = peer.name;
   outcome.peer_ms = peer.median();
   if (first_is_plain) outcome.plain_ms = contenders.front().median();
   outcome.residual = problem.residual();
   outcome.flops = problem.flops();
-  outcome.device = which.memory == "cpu" ? fmt::format("{} cores ({})", openblas_get_num_threads(), openblas_get_corename()) : nvidia::name();
+  outcome.device = which.memory == "cpu"
+                       ? fmt::format("{} cores ({})", openblas_get_num_threads(), openblas_get_corename())
+                       : nvidia::name();
   return outcome;
 }
 

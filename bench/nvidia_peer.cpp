@@ -27,7 +27,10 @@ cusolverDnHandle_t solver() {
 class NvidiaPeer final : public Peer {
  public:
   NvidiaPeer(const Problem& problem, bool on_device)
-      : problem_(problem), pivots_(allocate(problem.pivots.size() + 1, Memory::device)), info_(allocate(1, Memory::device)), host_pivots_(problem.pivots) {
+      : problem_(problem),
+        pivots_(allocate(problem.pivots.size() + 1, Memory::device)),
+        info_(allocate(1, Memory::device)),
+        host_pivots_(problem.pivots) {
     for (const Array& operand : problem.operands) {
       if (!on_device) copies_.push_back(allocate(operand.shape().rows * operand.shape().cols, Memory::device));
       arrays_.push_back(on_device ? operand.data() : copies_.back().get());
@@ -36,13 +39,16 @@ class NvidiaPeer final : public Peer {
     size_workspace();
   }
 
-  [[nodiscard]] std::string library() const override { return problem_.routine <= Routine::trsm ? "cuBLAS" : "cuSOLVER"; }
+  [[nodiscard]] std::string library() const override {
+    return problem_.routine <= Routine::trsm ? "cuBLAS" : "cuSOLVER";
+  }
 
   void run(Copies copies) override {
     if (copies != Copies::none) transfer(copies, true);
     compute();
     if (copies != Copies::none) {
-      check(cudaMemcpy(host_pivots_.data(), pivots_.get(), host_pivots_.size() * sizeof(Index), cudaMemcpyDefault), "cudaMemcpy");
+      check(cudaMemcpy(host_pivots_.data(), pivots_.get(), host_pivots_.size() * sizeof(Index), cudaMemcpyDefault),
+            "cudaMemcpy");
       transfer(copies, false);
     }
     check(cudaStreamSynchronize(nullptr), "the peer's run");
@@ -60,11 +66,14 @@ class NvidiaPeer final : public Peer {
     const Index lda = operands[0].ld();
     std::size_t host_bytes = 0;
     if (routine == Routine::trtri) {
-      check(cusolverDnXtrtri_bufferSize(solver(), triangle(o[0]), diagonal(o[1]), n, real, arrays_[0], lda, &work_bytes_, &host_bytes));
+      check(cusolverDnXtrtri_bufferSize(solver(), triangle(o[0]), diagonal(o[1]), n, real, arrays_[0], lda,
+                                        &work_bytes_, &host_bytes));
     } else if (routine == Routine::potrf || routine == Routine::posv) {
-      check(cusolverDnXpotrf_bufferSize(solver(), nullptr, triangle(o[0]), n, real, arrays_[0], lda, real, &work_bytes_, &host_bytes));
+      check(cusolverDnXpotrf_bufferSize(solver(), nullptr, triangle(o[0]), n, real, arrays_[0], lda, real, &work_bytes_,
+                                        &host_bytes));
     } else if (routine == Routine::getrf || routine == Routine::gesv) {
-      check(cusolverDnXgetrf_bufferSize(solver(), nullptr, lda, n, real, arrays_[0], lda, real, &work_bytes_, &host_bytes));
+      check(cusolverDnXgetrf_bufferSize(solver(), nullptr, lda, n, real, arrays_[0], lda, real, &work_bytes_,
+                                        &host_bytes));
     }
     work_ = allocate(work_bytes_ / sizeof(double) + 1, Memory::device);
     host_work_.resize(host_bytes);
@@ -82,22 +91,34 @@ class NvidiaPeer final : public Peer {
     const auto narrow = [](Index size) { return static_cast<int>(size); };
     switch (routine) {
       case Routine::gemm:
-        return check(cublasDgemm(blas(), operation(o[0]), operation(o[1]), narrow(m), narrow(n), narrow(k), &one, a, narrow(lda), arrays_[1], narrow(operands[1].ld()), &one, last, narrow(ld)), "cublasDgemm");
+        return check(cublasDgemm(blas(), operation(o[0]), operation(o[1]), narrow(m), narrow(n), narrow(k), &one, a,
+                                 narrow(lda), arrays_[1], narrow(operands[1].ld()), &one, last, narrow(ld)),
+                     "cublasDgemm");
       case Routine::syrk:
-        return check(cublasDsyrk(blas(), triangle(o[0]), operation(o[1]), narrow(n), narrow(k), &one, a, narrow(lda), &one, last, narrow(ld)), "cublasDsyrk");
+        return check(cublasDsyrk(blas(), triangle(o[0]), operation(o[1]), narrow(n), narrow(k), &one, a, narrow(lda),
+                                 &one, last, narrow(ld)),
+                     "cublasDsyrk");
       case Routine::trsm:
-        return check(cublasDtrsm(blas(), o[0] == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, triangle(o[1]), operation(o[2]), diagonal(o[3]), narrow(m), narrow(n), &one, a, narrow(lda), last, narrow(ld)), "cublasDtrsm");
+        return check(
+            cublasDtrsm(blas(), o[0] == 'L' ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, triangle(o[1]), operation(o[2]),
+                        diagonal(o[3]), narrow(m), narrow(n), &one, a, narrow(lda), last, narrow(ld)),
+            "cublasDtrsm");
       case Routine::trtri:
-        return check(cusolverDnXtrtri(solver(), triangle(o[0]), diagonal(o[1]), n, real, a, lda, work_.get(), work_bytes_, host_work_.data(), host_work_.size(), info));
+        return check(cusolverDnXtrtri(solver(), triangle(o[0]), diagonal(o[1]), n, real, a, lda, work_.get(),
+                                      work_bytes_, host_work_.data(), host_work_.size(), info));
       case Routine::potrf:
       case Routine::posv:
-        check(cusolverDnXpotrf(solver(), nullptr, triangle(o[0]), n, real, a, lda, real, work_.get(), work_bytes_, host_work_.data(), host_work_.size(), info));
-        if (routine == Routine::posv) check(cusolverDnXpotrs(solver(), nullptr, triangle(o[0]), n, k, real, a, lda, real, last, ld, info));
+        check(cusolverDnXpotrf(solver(), nullptr, triangle(o[0]), n, real, a, lda, real, work_.get(), work_bytes_,
+                               host_work_.data(), host_work_.size(), info));
+        if (routine == Routine::posv)
+          check(cusolverDnXpotrs(solver(), nullptr, triangle(o[0]), n, k, real, a, lda, real, last, ld, info));
         return;
       case Routine::getrf:
       case Routine::gesv:
-        check(cusolverDnXgetrf(solver(), nullptr, lda, n, real, a, lda, ipiv, real, work_.get(), work_bytes_, host_work_.data(), host_work_.size(), info));
-        if (routine == Routine::gesv) check(cusolverDnXgetrs(solver(), nullptr, CUBLAS_OP_N, n, k, real, a, lda, ipiv, real, last, ld, info));
+        check(cusolverDnXgetrf(solver(), nullptr, lda, n, real, a, lda, ipiv, real, work_.get(), work_bytes_,
+                               host_work_.data(), host_work_.size(), info));
+        if (routine == Routine::gesv)
+          check(cusolverDnXgetrs(solver(), nullptr, CUBLAS_OP_N, n, k, real, a, lda, ipiv, real, last, ld, info));
     }
   }
 
@@ -112,7 +133,8 @@ class NvidiaPeer final : public Peer {
         const Index top = uplo == 'L' ? col : 0;
         const Index bottom = uplo == 'U' ? std::min(shape.rows, col + step) : shape.rows;
         const Index start = top + col * shape.rows;
-        result.push_back({reinterpret_cast<std::byte*>(operand.data() + start), reinterpret_cast<std::byte*>(arrays_[i] + start), shape.rows * sizeof(double),
+        result.push_back({reinterpret_cast<std::byte*>(operand.data() + start),
+                          reinterpret_cast<std::byte*>(arrays_[i] + start), shape.rows * sizeof(double),
                           (bottom - top) * sizeof(double), static_cast<std::size_t>(std::min(step, shape.cols - col))});
       }
     }
@@ -129,7 +151,9 @@ class NvidiaPeer final : public Peer {
     for (const auto& [host, device, pitch, width, cols] : parts) {
       std::byte* to = upload ? device : host;
       const std::byte* from = upload ? host : device;
-      check(width == pitch ? cudaMemcpyAsync(to, from, width * cols, cudaMemcpyDefault) : cudaMemcpy2DAsync(to, pitch, from, pitch, width, cols, cudaMemcpyDefault), "cudaMemcpyAsync");
+      check(width == pitch ? cudaMemcpyAsync(to, from, width * cols, cudaMemcpyDefault)
+                           : cudaMemcpy2DAsync(to, pitch, from, pitch, width, cols, cudaMemcpyDefault),
+            "cudaMemcpyAsync");
     }
   }
 
@@ -145,6 +169,8 @@ class NvidiaPeer final : public Peer {
 
 }  // namespace
 
-std::unique_ptr<Peer> Peer::make(const Problem& problem, bool on_device) { return std::make_unique<NvidiaPeer>(problem, on_device); }
+std::unique_ptr<Peer> Peer::make(const Problem& problem, bool on_device) {
+  return std::make_unique<NvidiaPeer>(problem, on_device);
+}
 
 }  // namespace bench::nvidia

@@ -13,7 +13,7 @@ namespace {
 
 struct Signature {
   std::string_view name;
-  std::string_view sizes;                  // which of m, n and k it has
+  std::string_view sizes;                 // which of m, n and k it has
   std::vector<std::string_view> options;  // the letters allowed at each place; the first is the usual one
 };
 
@@ -33,7 +33,8 @@ const Signature& signature_of(const std::string& routine) {
     if (signature.name == routine) return signature;
     names.push_back(signature.name);
   }
-  throw std::invalid_argument(fmt::format("the routine is '{}', but must be one of {}", routine, fmt::join(names, ", ")));
+  throw std::invalid_argument(
+      fmt::format("the routine is '{}', but must be one of {}", routine, fmt::join(names, ", ")));
 }
 
 Shape input(char trans, Index rows, Index cols) {
@@ -69,12 +70,17 @@ std::vector<Shape> shapes(Routine routine, const std::string& options, Index m, 
 Routine validate(const Case& which) {
   const Signature& signature = signature_of(which.routine);
   if (which.type != "d") throw std::invalid_argument(fmt::format("the type is '{}', but must be d", which.type));
-  const auto allowed = [](char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; };
-  if (!std::equal(which.options.begin(), which.options.end(), signature.options.begin(), signature.options.end(), allowed)) {
-    throw std::invalid_argument(fmt::format("the options are '{}', but must be one letter from each of [{}]", which.options, fmt::join(signature.options, ", ")));
+  const auto allowed = [](char letter, std::string_view letters) {
+    return letters.find(letter) != std::string_view::npos;
+  };
+  if (!std::equal(which.options.begin(), which.options.end(), signature.options.begin(), signature.options.end(),
+                  allowed)) {
+    throw std::invalid_argument(fmt::format("the options are '{}', but must be one letter from each of [{}]",
+                                            which.options, fmt::join(signature.options, ", ")));
   }
   for (const auto& [name, size] : {std::pair{'m', which.m}, {'n', which.n}, {'k', which.k}}) {
-    if (allowed(name, signature.sizes) && size < 1) throw std::invalid_argument(fmt::format("{} must be at least 1", name));
+    if (allowed(name, signature.sizes) && size < 1)
+      throw std::invalid_argument(fmt::format("{} must be at least 1", name));
   }
   return static_cast<Routine>(&signature - signatures.data());
 }
@@ -88,8 +94,10 @@ Case square_case(const std::string& routine, Index size, const std::string& memo
   return which;
 }
 
-Problem::Problem(const Case& which, Memory memory) : routine(validate(which)), options(which.options), m(which.m), n(which.n), k(which.k) {
-  for (const Shape& shape : shapes(routine, options, m, n, k)) operands.emplace_back(shape, memory, operands.size() + 1);
+Problem::Problem(const Case& which, Memory memory)
+    : routine(validate(which)), options(which.options), m(which.m), n(which.n), k(which.k) {
+  for (const Shape& shape : shapes(routine, options, m, n, k))
+    operands.emplace_back(shape, memory, operands.size() + 1);
   if (routine == Routine::getrf || routine == Routine::gesv) pivots.resize(std::min(operands[0].shape().rows, n));
 }
 
@@ -101,8 +109,15 @@ double Problem::flops() const {
   const double cube = cols * cols * cols;
   const double solve = 2 * cols * cols * depth;
   // In the order of Routine.
-  return std::array{2 * rows * cols * depth, solve / 2, rows * cols * (options.starts_with('L') ? rows : cols), cube / 3, cube / 3,
-                    cube / 3 + solve, rows * cols * least - least * least * least / 3, 2 * cube / 3 + solve}.at(static_cast<int>(routine));
+  return std::array{2 * rows * cols * depth,
+                    solve / 2,
+                    rows * cols * (options.starts_with('L') ? rows : cols),
+                    cube / 3,
+                    cube / 3,
+                    cube / 3 + solve,
+                    rows * cols * least - least * least * least / 3,
+                    2 * cube / 3 + solve}
+      .at(static_cast<int>(routine));
 }
 
 void Problem::fill_inputs() const {
@@ -124,7 +139,8 @@ void Problem::run_tilery() {
   const auto call = [&] {
     switch (routine) {
       case Routine::gemm:
-        return tilery_dgemm(o[0], o[1], m, n, k, 1, a.data(), a.ld(), operands[1].data(), operands[1].ld(), 1, last.data(), last.ld());
+        return tilery_dgemm(o[0], o[1], m, n, k, 1, a.data(), a.ld(), operands[1].data(), operands[1].ld(), 1,
+                            last.data(), last.ld());
       case Routine::syrk:
         return tilery_dsyrk(o[0], o[1], n, k, 1, a.data(), a.ld(), 1, last.data(), last.ld());
       case Routine::trsm:
@@ -161,11 +177,13 @@ void Problem::run_openblas() {
   // The _work forms do not scan for NaN first.
   switch (routine) {
     case Routine::gemm:
-      return cblas_dgemm(CblasColMajor, trans(0), trans(1), rows, cols, depth, 1, a, lda, operands[1].data(), narrow(operands[1].ld()), 1, last, ld);
+      return cblas_dgemm(CblasColMajor, trans(0), trans(1), rows, cols, depth, 1, a, lda, operands[1].data(),
+                         narrow(operands[1].ld()), 1, last, ld);
     case Routine::syrk:
       return cblas_dsyrk(CblasColMajor, uplo(0), trans(1), cols, depth, 1, a, lda, 1, last, ld);
     case Routine::trsm:
-      return cblas_dtrsm(CblasColMajor, options[0] == 'L' ? CblasLeft : CblasRight, uplo(1), trans(2), options[3] == 'U' ? CblasUnit : CblasNonUnit, rows, cols, 1, a, lda, last, ld);
+      return cblas_dtrsm(CblasColMajor, options[0] == 'L' ? CblasLeft : CblasRight, uplo(1), trans(2),
+                         options[3] == 'U' ? CblasUnit : CblasNonUnit, rows, cols, 1, a, lda, last, ld);
     case Routine::trtri:
       info = LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, options[0], options[1], cols, a, lda);
       break;

@@ -36,7 +36,8 @@ double Problem::residual() const {
   const Array& last = operands.back();
   const std::string& o = options;
   const auto scaled = [](const Vector& got, const Vector& wanted, Index size, double scale) {
-    return norm(add(got, -1, wanted)) / (scale * static_cast<double>(size) * std::numeric_limits<double>::epsilon() / 2);
+    return norm(add(got, -1, wanted)) /
+           (scale * static_cast<double>(size) * std::numeric_limits<double>::epsilon() / 2);
   };
   // `wanted` is evaluated on the original operands.
   const auto compare = [&](const Vector& got, Index size, auto wanted) {
@@ -48,12 +49,15 @@ double Problem::residual() const {
   const Vector x = probe(n);
   switch (routine) {
     case Routine::gemm:
-      return compare(last.times('N', x), k + 1, [&] { return add(last.times('N', x), 1, a.times(o[0], operands[1].times(o[1], x))); });
+      return compare(last.times('N', x), k + 1,
+                     [&] { return add(last.times('N', x), 1, a.times(o[0], operands[1].times(o[1], x))); });
     case Routine::syrk:
-      return compare(symmetric_times(last, o[0], x), k + 1, [&] { return add(last.times('N', x), 1, a.times(o[1], a.times(other(o[1]), x))); });
+      return compare(symmetric_times(last, o[0], x), k + 1,
+                     [&] { return add(last.times('N', x), 1, a.times(o[1], a.times(other(o[1]), x))); });
     case Routine::trsm: {
       const auto solve = [&](const Vector& y) { return a.triangle_times(o[1], o[2], o[3], y); };
-      return compare(o[0] == 'L' ? solve(last.times('N', x)) : last.times('N', solve(x)), a.ld(), [&] { return last.times('N', x); });
+      return compare(o[0] == 'L' ? solve(last.times('N', x)) : last.times('N', solve(x)), a.ld(),
+                     [&] { return last.times('N', x); });
     }
     case Routine::trtri: {
       const Vector y = a.triangle_times(o[0], 'N', o[1], x);
@@ -62,7 +66,8 @@ double Problem::residual() const {
     }
     case Routine::potrf: {
       const char first = o[0] == 'L' ? 'T' : 'N';
-      return compare(a.triangle_times(o[0], other(first), 'N', a.triangle_times(o[0], first, 'N', x)), n, [&] { return a.times('N', x); });
+      return compare(a.triangle_times(o[0], other(first), 'N', a.triangle_times(o[0], first, 'N', x)), n,
+                     [&] { return a.times('N', x); });
     }
     case Routine::getrf: {
       Vector y = a.triangle_times('L', 'N', 'U', a.triangle_times('U', 'N', 'N', x));

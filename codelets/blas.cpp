@@ -39,7 +39,8 @@ const char* __wrap_getenv(const char* name) {
   if (value == nullptr && std::string_view(name) == "OPENBLAS_CORETYPE") {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return "SkylakeX";
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return __builtin_cpu_is("amd") ? "Zen" : "Haswell";
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+      return __builtin_cpu_is("amd") ? "Zen" : "Haswell";
   }
 #endif
   return value;
@@ -62,7 +63,8 @@ const char* stored_triangle(const Block<double>& lower) { return lower.transpose
 }  // namespace
 
 void gemm(double alpha, const Block<double>& a, const Block<double>& b, double beta, const Block<double>& c) {
-  cblas_dgemm(layout(c), relative(a, c), relative(b, c), c.rows, c.cols, a.cols, alpha, &a(0, 0), a.ld, &b(0, 0), b.ld, beta, &c(0, 0), c.ld);
+  cblas_dgemm(layout(c), relative(a, c), relative(b, c), c.rows, c.cols, a.cols, alpha, &a(0, 0), a.ld, &b(0, 0), b.ld,
+              beta, &c(0, 0), c.ld);
 }
 
 void syrk_lower(double alpha, const Block<double>& a, double beta, const Block<double>& c) {
@@ -71,8 +73,9 @@ void syrk_lower(double alpha, const Block<double>& a, double beta, const Block<d
 
 void trsm_left(Triangle triangle, double alpha, const Block<double>& a, const Block<double>& b) {
   const bool lower = (triangle.uplo == Uplo::lower) == (a.transposed == b.transposed);
-  cblas_dtrsm(layout(b), CblasLeft, lower ? CblasLower : CblasUpper, relative(a, b), triangle.diag == Diag::unit ? CblasUnit : CblasNonUnit,
-              b.rows, b.cols, alpha, &a(0, 0), a.ld, &b(0, 0), b.ld);
+  cblas_dtrsm(layout(b), CblasLeft, lower ? CblasLower : CblasUpper, relative(a, b),
+              triangle.diag == Diag::unit ? CblasUnit : CblasNonUnit, b.rows, b.cols, alpha, &a(0, 0), a.ld, &b(0, 0),
+              b.ld);
 }
 
 void trtri_lower(Diag diag, const Block<double>& a) {

@@ -60,7 +60,8 @@ void update(Worker& on, const Block<T>& a, Index first, Index middle, Index last
   const auto upper = a.block(first, middle, done, last - middle);
   bodies::trsm(on, {Uplo::lower, Diag::unit}, T{1}, a.block(first, first, done, done), upper);
   if (middle == a.rows) return;
-  bodies::gemm(on, Part::whole, T{-1}, a.block(middle, first, a.rows - middle, done), upper, T{1}, a.block(middle, middle, a.rows - middle, last - middle));
+  bodies::gemm(on, Part::whole, T{-1}, a.block(middle, first, a.rows - middle, done), upper, T{1},
+               a.block(middle, middle, a.rows - middle, last - middle));
 }
 
 // Factors columns [first, last) by halves, so that most of the work is gemm. `offset` is A's row in the whole matrix.
@@ -68,7 +69,8 @@ template <class Worker, class T>
 void factor(Worker& on, const Block<T>& a, const Block<Index>& pivots, Index offset, Index first, Index last) {
   const Index leaf = bodies::lu_leaf_width(on, a.rows - first);
   if (last - first <= leaf) {
-    return bodies::lu_leaf(on, a.block(first, 0, a.rows - first, a.cols), first, pivots.block(first, 0, last - first, 1), offset + first);
+    return bodies::lu_leaf(on, a.block(first, 0, a.rows - first, a.cols), first,
+                           pivots.block(first, 0, last - first, 1), offset + first);
   }
   const Index middle = first + runtime::round_up((last - first) / 2, leaf);
   factor(on, a, pivots, offset, first, middle);
@@ -97,7 +99,8 @@ void lu_panel(Graph& graph, Tiles<T> a, Tiles<Index> pivots) {
     if (panel.cols > chosen.rows) update(on, panel, 0, chosen.rows, panel.cols);
   };
   const auto width = static_cast<double>(pivots.height());
-  graph.submit_fallible({"panel", static_cast<double>(a.height()) * width * width, width}, body, overwrites(pivots), updates(a));
+  graph.submit_fallible({"panel", static_cast<double>(a.height()) * width * width, width}, body, overwrites(pivots),
+                        updates(a));
 }
 
 template void lu_panel(Graph&, Tiles<double>, Tiles<Index>);

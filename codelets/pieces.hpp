@@ -19,7 +19,8 @@ void for_each_product(Part part, const Block& a, const Block& b, const Block& c,
       Index k = 0;
       do {
         const Index depth = std::min(a.cols_together(k), b.rows_together(k));
-        multiply(triangle, k == 0, a.block(row, k, height, depth), b.block(k, col, depth, width), c.block(row, col, height, width));
+        multiply(triangle, k == 0, a.block(row, k, height, depth), b.block(k, col, depth, width),
+                 c.block(row, col, height, width));
         k += depth;
       } while (k < a.cols);
     }

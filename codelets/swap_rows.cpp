@@ -29,7 +29,8 @@ void swap_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> 
   for (const auto cols : graph.column_groups(a)) {
     const auto part = a(runtime::all, cols);
     constexpr double flops_a_swap = 100;  // it costs a cache miss
-    graph.submit({"swap", flops_a_swap * static_cast<double>(pivots.height() * part.width())}, body, reads(pivots), updates(part));
+    graph.submit({"swap", flops_a_swap * static_cast<double>(pivots.height() * part.width())}, body, reads(pivots),
+                 updates(part));
   }
 }
 

@@ -19,6 +19,8 @@ constexpr Uplo opposite(Uplo uplo) { return uplo == Uplo::lower ? Uplo::upper : 
 
 /// The same elements, in the transposed view.
 constexpr Triangle transpose(Triangle triangle) { return {opposite(triangle.uplo), triangle.diag}; }
-constexpr Part transpose(Part part) { return part == Part::whole ? part : part == Part::lower ? Part::upper : Part::lower; }
+constexpr Part transpose(Part part) {
+  return part == Part::whole ? part : part == Part::lower ? Part::upper : Part::lower;
+}
 
 }  // namespace tilery::codelets

@@ -1,7 +1,8 @@
 // Three asynchronous calls that run as one graph: y' K^-1 y, for K = 0.5^|i - j| and y = ones.
+#include <tilery/tilery.hpp>
+
 #include <cmath>
 #include <cstdio>
-#include <tilery/tilery.hpp>
 #include <vector>
 
 int main() try {

@@ -31,11 +31,14 @@ StatusTile make_status_tile() {
 void Failure::raise() const {
   switch (status.cause) {
     case Cause::not_positive_definite:
-      throw NumericalError(fmt::format("{}: the leading minor of order {} is not positive definite", routine, status.info), status.info);
+      throw NumericalError(
+          fmt::format("{}: the leading minor of order {} is not positive definite", routine, status.info), status.info);
     case Cause::singular:
-      throw NumericalError(fmt::format("{}: the matrix is singular: pivot {} is zero", routine, status.info), status.info);
+      throw NumericalError(fmt::format("{}: the matrix is singular: pivot {} is zero", routine, status.info),
+                           status.info);
     case Cause::bad_pivot:
-      throw InvalidArgument("pivots", fmt::format("{}: pivot {} is {}, but must be from 1 to {}", routine, status.info, status.value, status.limit));
+      throw InvalidArgument("pivots", fmt::format("{}: pivot {} is {}, but must be from 1 to {}", routine, status.info,
+                                                  status.value, status.limit));
     case Cause::none:
       break;
   }

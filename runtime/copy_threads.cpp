@@ -69,7 +69,8 @@ std::optional<CopyThreads::Chunk> CopyThreads::take(bool block) {
   if (queue_.empty()) return std::nullopt;
   const Chunk chunk = queue_.front();
   queue_.pop_front();
-  if (!queue_.empty()) changed_.notify_one();  // waking threads is slow, so the one that launches kernels wakes only one
+  if (!queue_.empty())
+    changed_.notify_one();  // waking threads is slow, so the one that launches kernels wakes only one
   return chunk;
 }
 

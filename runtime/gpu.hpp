@@ -37,7 +37,8 @@ class Gpu {
   virtual std::byte* allocate(Index bytes) = 0;
   virtual void release(std::byte* memory, Index bytes) = 0;
 
-  /// Hands a transfer to the copy threads, which bring `pending` back to zero. Declines one that is better done at once.
+  /// Hands a transfer to the copy threads, which bring `pending` back to zero. Declines one that is better done at
+  /// once.
   virtual bool stage(const Transfer& transfer, int* pending) = 0;
 
   /// The calling StarPU worker's stream, ready for one more body.

@@ -122,9 +122,12 @@ void Graph::inherit(const StatusTile& status) {
     task->call = call_;
     task->candidates = {host_node};
     const Tiles<Status> other{{status.get(), 0, 0}};
-    const auto merge = [](CpuWorker& worker, const RawBlock* blocks) { worker.fail(*static_cast<Status*>(blocks->base)); };
+    const auto merge = [](CpuWorker& worker, const RawBlock* blocks) {
+      worker.fail(*static_cast<Status*>(blocks->base));
+    };
     status_ = make_status_tile();
-    task->steps.push_back({.work = {"merge"}, .uses = {reads(other)}, .before = guard_, .after = status_, .on_cpu = merge});
+    task->steps.push_back(
+        {.work = {"merge"}, .uses = {reads(other)}, .before = guard_, .after = status_, .on_cpu = merge});
     task->collect_buffers();
     call_->keep(status);
     runtime::submit(std::move(task));
@@ -175,7 +178,8 @@ void Graph::place(Task& task) {
     if (task.footprint(owner) <= Machine::running()->gpu_of_node(owner)->capacity()) task.candidates.push_back(owner);
   }
   if (task.candidates.empty()) task.candidates = {host_node};
-  if (settings_->placement == Placement::alternate) task.candidates = {task.candidates[turn_++ % task.candidates.size()]};
+  if (settings_->placement == Placement::alternate)
+    task.candidates = {task.candidates[turn_++ % task.candidates.size()]};
 }
 
 void Graph::flush() {
@@ -187,7 +191,8 @@ void Graph::flush() {
   place(task);
   for (const Step& step : task.steps) {
     for (const RawUse& use : step.uses) {
-      Member& member = *std::find_if(members_.begin(), members_.end(), [&](const Member& one) { return one.tiling.get() == use.tiles.tiling; });
+      Member& member = *std::find_if(members_.begin(), members_.end(),
+                                     [&](const Member& one) { return one.tiling.get() == use.tiles.tiling; });
       use.tiles.for_each([&](Index, Index, Index index) {
         Touch& touch = member.touches[index];
         if (touch == Touch::none && member.prefetch && use.access != Access::overwrite) {
@@ -203,7 +208,8 @@ void Graph::flush() {
 
 void Graph::send_outputs_home() {
   for (Member& member : members()) {
-    if (member.touches.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home()) continue;
+    if (member.touches.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home())
+      continue;
     for (Index index = 0; index < member.tiling->count(); ++index) {
       if (member.touches[index] == Touch::written) send_home(*call_, *member.tiling, index, Access::read);
     }

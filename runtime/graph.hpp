@@ -70,7 +70,9 @@ class Graph {
 
   /// The parts that single tasks take. Each has one owner, and fits its memory.
   [[nodiscard]] Cuts row_groups(const RawTiles& a, Range which = all) const { return {a.rows, which, plan_.task_rows}; }
-  [[nodiscard]] Cuts column_groups(const RawTiles& a, Range which = all) const { return {a.cols, which, plan_.task_cols}; }
+  [[nodiscard]] Cuts column_groups(const RawTiles& a, Range which = all) const {
+    return {a.cols, which, plan_.task_cols};
+  }
   [[nodiscard]] Cuts depth_groups(const RawTiles& a) const { return {a.cols, all, plan_.task_depth}; }
 
   /// The steps submitted in `submit_steps` share an urgency, and become one task where the plan allows.
@@ -115,11 +117,13 @@ class Graph {
   template <class Body, class... Ts>
   void add(bool fallible, const Work& work, const Body& body, const Use<Ts>&... uses) {
     if (on_caller_) {
-      if (std::optional<CpuWorker> worker = begin_on_caller(fallible)) body(*worker, Block<Ts>{uses.tiles.at_home()}...);
+      if (std::optional<CpuWorker> worker = begin_on_caller(fallible))
+        body(*worker, Block<Ts>{uses.tiles.at_home()}...);
       return;
     }
     const auto run = [body](auto& worker, const RawBlock* blocks) {
-      [&]<std::size_t... I>(std::index_sequence<I...>) { body(worker, Block<Ts>{blocks[I]}...); }(std::index_sequence_for<Ts...>{});
+      [&]<std::size_t... I>(std::index_sequence<I...>) { body(worker, Block<Ts>{blocks[I]}...); }
+      (std::index_sequence_for<Ts...>{});
     };
     Step step{.work = work, .uses = {uses...}, .on_cpu = run};
     if constexpr (with_cuda) step.on_gpu = run;

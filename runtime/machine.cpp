@@ -55,7 +55,8 @@ Machine::Machine(bool with_gpus) : looked_for_gpus_(with_gpus) {
   conf.ncuda = 0;
   conf.use_explicit_workers_cuda_gpuid = 1;
   for (const auto& gpu : gpus_) conf.workers_cuda_gpuid[conf.ncuda++] = gpu->device();
-  if (const int error = starpu_init(&conf)) throw MachineError(fmt::format("StarPU cannot start: {}", std::strerror(-error)));
+  if (const int error = starpu_init(&conf))
+    throw MachineError(fmt::format("StarPU cannot start: {}", std::strerror(-error)));
 
   std::vector<Node> nodes(starpu_memory_nodes_get_count());
   for (unsigned id = 0; id < nodes.size(); ++id) {
@@ -64,7 +65,8 @@ Machine::Machine(bool with_gpus) : looked_for_gpus_(with_gpus) {
     const auto on_node = [&](const auto& gpu) { return gpu->device() == starpu_memory_node_get_devid(id); };
     nodes[id].gpu = std::find_if(gpus_.begin(), gpus_.end(), on_node)->get();
   }
-  for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker) ++nodes[starpu_worker_get_memory_node(worker)].workers;
+  for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker)
+    ++nodes[starpu_worker_get_memory_node(worker)].workers;
   scheduler_.open(std::move(nodes));
   janitor_.emplace(scheduler_);
 }

@@ -16,14 +16,17 @@ using runtime::Process;
 void require_size(const Region& region) {
   for (const auto& [name, size] : {std::pair{"rows", region.rows}, {"cols", region.cols}}) {
     if (size < 0 || size > largest_dimension) {
-      throw InvalidArgument(name, fmt::format("Matrix: {} is {}, but must be from 0 to {}", name, size, largest_dimension));
+      throw InvalidArgument(name,
+                            fmt::format("Matrix: {} is {}, but must be from 0 to {}", name, size, largest_dimension));
     }
   }
   if (region.ld < std::max<Index>(1, region.rows)) {
-    throw InvalidArgument("ld", fmt::format("Matrix: ld is {}, but must be at least max(1, rows) = {}", region.ld, std::max<Index>(1, region.rows)));
+    throw InvalidArgument("ld", fmt::format("Matrix: ld is {}, but must be at least max(1, rows) = {}", region.ld,
+                                            std::max<Index>(1, region.rows)));
   }
   if (region.ld > largest_span / std::max<Index>(1, region.cols)) {
-    throw InvalidArgument("ld", fmt::format("Matrix: {} columns with ld {} are more than any memory holds", region.cols, region.ld));
+    throw InvalidArgument(
+        "ld", fmt::format("Matrix: {} columns with ld {} are more than any memory holds", region.cols, region.ld));
   }
 }
 
@@ -52,14 +55,17 @@ View View::allocate(Index rows, Index cols, Index element) {
 View View::borrow(const Region& region, bool read_only) {
   require_size(region);
   if (region.data == nullptr && !runtime::empty(region)) {
-    throw InvalidArgument("data", fmt::format("Matrix: data is null, but must point to {} x {} elements", region.rows, region.cols));
+    throw InvalidArgument(
+        "data", fmt::format("Matrix: data is null, but must point to {} x {} elements", region.rows, region.cols));
   }
   return {std::make_shared<Storage>(region), region, false, read_only};
 }
 
 View View::block(Index row, Index col, Index height, Index width) const {
   if (row < 0 || col < 0 || height < 0 || width < 0 || height > rows() - row || width > cols() - col) {
-    throw InvalidArgument("block", fmt::format("Matrix: the {} x {} block at ({}, {}) must lie within the {} x {} matrix", height, width, row, col, rows(), cols()));
+    throw InvalidArgument(
+        "block", fmt::format("Matrix: the {} x {} block at ({}, {}) must lie within the {} x {} matrix", height, width,
+                             row, col, rows(), cols()));
   }
   if (transposed) {
     std::swap(row, col);

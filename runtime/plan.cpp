@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "runtime/cores.hpp"
-#include "runtime/tune.hpp"
 
 namespace tilery::runtime {
 namespace {
@@ -21,17 +20,19 @@ constexpr double gpu_alone_ratio = 12;
 Index cpu_tile(const Problem& problem) {
   // Enough tiles to occupy the cores, but no smaller than OpenBLAS is fast on.
   const double tiles_a_side = 4 * std::sqrt(usable_cores());
-  return std::clamp<Index>(round_up(static_cast<Index>(static_cast<double>(problem.order) / tiles_a_side), 32), 96, 384);
+  return std::clamp<Index>(round_up(static_cast<Index>(static_cast<double>(problem.order) / tiles_a_side), 32), 96,
+                           384);
 }
 
 Index gpu_tile(const Problem& problem, const Situation& situation) {
+  const Index order = problem.order;
   if (situation.on_device) {
-    // With nothing to move, only look-ahead needs a graph: the bodies of the others fill the GPU by themselves.
-    const bool factors = problem.kind == Kind::cholesky || problem.kind == Kind::lu;
-    if (!factors && problem.kind != Kind::inverse) return largest_tile;
-    if (factors && problem.order <= tune("T_ONE", 4096)) return std::max<Index>(4096, problem.order);
+    // With nothing to move, only look-ahead needs a graph, and only once updates take about as long as panels.
+    if (problem.kind == Kind::cholesky) return order < 8192 ? 8192 : order < 16384 ? 1024 : 2048;
+    if (problem.kind == Kind::lu && order <= 3072) return 4096;
+    if (problem.kind != Kind::lu && problem.kind != Kind::inverse) return largest_tile;
   }
-  return tune("T_TILE", problem.order <= 12288 ? 512 : 1024);
+  return order <= 12288 ? 512 : 1024;
 }
 
 Index choose_tile(Index preferred, const Situation& situation, const Settings& settings) {
@@ -40,7 +41,9 @@ Index choose_tile(Index preferred, const Situation& situation, const Settings& s
   };
   if (settings.tile > 0) {
     if (too_many(settings.tile)) {
-      throw InvalidSetting(fmt::format("TILERY_TILE is {}, but must be large enough to cut an operand into at most {} tiles", settings.tile, most_tiles));
+      throw InvalidSetting(
+          fmt::format("TILERY_TILE is {}, but must be large enough to cut an operand into at most {} tiles",
+                      settings.tile, most_tiles));
     }
     return settings.tile;
   }
@@ -56,13 +59,14 @@ void plan_for_cpus(Plan& plan, const Problem& problem, const Situation& situatio
   plan.task_cols = 1;
 }
 
-void plan_for_gpus(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings, Index capacity) {
+void plan_for_gpus(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings,
+                   Index capacity) {
   plan.tile = choose_tile(gpu_tile(problem, situation), situation, settings);
   // From the host, narrower tasks start sooner. On the device, wider ones cost fewer handles and launches.
-  const Index width = tune("T_WIDTH", situation.on_device ? 4096 : 2048);
+  const Index width = situation.on_device ? 4096 : 2048;
   plan.task_cols = std::clamp<Index>(width / plan.tile, 1, 8);
   plan.task_depth = std::clamp<Index>(4096 / plan.tile, 1, 8);
-  plan.swap_batch = tune("T_BATCH", 2);
+  plan.swap_batch = situation.on_device ? 8 : 2;  // rows that must go home should be final soon
   plan.prefetch = situation.host_bytes + situation.host_bytes / 4 <= capacity;
   plan.fuse = plan.prefetch;
   if (plan.prefetch) return;
@@ -71,7 +75,8 @@ void plan_for_gpus(Plan& plan, const Problem& problem, const Situation& situatio
   const Index tiles = capacity / Gpu::workers / (plan.tile * plan.tile * situation.largest.element);
   const Index side = std::max<Index>(1, static_cast<Index>(std::sqrt(static_cast<double>(tiles) / 3)));
   plan.task_depth = std::min(plan.task_depth, side);
-  plan.task_cols = std::clamp<Index>(tiles / divide_up(situation.longest_side, plan.tile), 1, std::min(plan.task_cols, side));
+  plan.task_cols =
+      std::clamp<Index>(tiles / divide_up(situation.longest_side, plan.tile), 1, std::min(plan.task_cols, side));
   plan.task_rows = side / plan.task_cols * plan.task_cols;
 }
 
@@ -85,15 +90,18 @@ Site choose_site(const Problem& problem, const Situation& situation, const Setti
   if (situation.device >= 0) return settings.devices == Devices::cpu ? Site::cpus : Site::gpus;
 
   const bool forced = settings.tile > 0 || settings.placement == Placement::alternate;
-  if (!forced && !situation.tiled && problem.flops < smallest_graph_flops && situation.host_bytes < smallest_graph_bytes) {
+  if (!forced && !situation.tiled && problem.flops < smallest_graph_flops &&
+      situation.host_bytes < smallest_graph_bytes) {
     return Site::caller;
   }
-  const bool worth_moving = problem.flops >= smallest_gpu_flops && problem.flops >= smallest_gpu_intensity * static_cast<double>(situation.host_bytes);
+  const bool worth_moving = problem.flops >= smallest_gpu_flops &&
+                            problem.flops >= smallest_gpu_intensity * static_cast<double>(situation.host_bytes);
   const bool wants_gpu = worth_moving || situation.resident || settings.placement == Placement::alternate;
   return settings.devices == Devices::all && wants_gpu && why_no_gpu().empty() ? Site::gpus : Site::cpus;
 }
 
-Plan make_plan(Site site, const Problem& problem, const Situation& situation, const Settings& settings, const std::vector<Node>& nodes) {
+Plan make_plan(Site site, const Problem& problem, const Situation& situation, const Settings& settings,
+               const std::vector<Node>& nodes) {
   Plan plan;
   if (site == Site::caller) {
     plan.tile = std::max<Index>(1, situation.longest_side);
@@ -107,17 +115,20 @@ Plan make_plan(Site site, const Problem& problem, const Situation& situation, co
       if (node.workers > 0) plan.cpu_nodes.push_back(node.id);
     } else if (site == Site::gpus && (!situation.on_device || node.gpu->device() == situation.device)) {
       // Asking takes longer than a small call on the device, whose few host operands will fit.
-      if (situation.host_bytes > smallest_graph_bytes || node.gpu->cap() != settings.gpu_memory) node.gpu->measure_capacity(settings.gpu_memory);
+      if (situation.host_bytes > smallest_graph_bytes || node.gpu->cap() != settings.gpu_memory)
+        node.gpu->measure_capacity(settings.gpu_memory);
       capacity = plan.gpu_nodes.empty() ? node.gpu->capacity() : std::min(capacity, node.gpu->capacity());
       gpu_rate += gemm_rate(node.gpu->card(), settings);
       plan.gpu_nodes.push_back(node.id);
     }
   }
   if (plan.gpu_nodes.empty() && settings.devices == Devices::gpu) {
-    throw InvalidSetting("TILERY_DEVICES is 'gpu', but no GPU could be opened: each is full, or held by another process");
+    throw InvalidSetting(
+        "TILERY_DEVICES is 'gpu', but no GPU could be opened: each is full, or held by another process");
   }
 
-  const bool gpus_alone = settings.devices == Devices::gpu || situation.on_device || gpu_rate > gpu_alone_ratio * core_rate() * usable_cores();
+  const bool gpus_alone = settings.devices == Devices::gpu || situation.on_device ||
+                          gpu_rate > gpu_alone_ratio * core_rate() * usable_cores();
   const bool shared = settings.devices == Devices::all && settings.placement == Placement::alternate;
   if (!plan.gpu_nodes.empty() && gpus_alone && !shared) {
     plan.cpu_nodes.clear();

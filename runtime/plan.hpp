@@ -23,11 +23,11 @@ struct Situation {
   Region largest;
   Index longest_side = 0;
   Index host_bytes = 0;
-  int device = -1;       // a GPU that holds an operand
+  int device = -1;         // a GPU that holds an operand
   bool on_device = false;  // the largest operand lies there
-  bool tiled = false;    // an earlier call's tiles overlap an operand
-  bool resident = false;  // the largest operand was last used on a GPU,
-  Index tile = 0;         // and has tiles of this size
+  bool tiled = false;      // an earlier call's tiles overlap an operand
+  bool resident = false;   // the largest operand was last used on a GPU,
+  Index tile = 0;          // and has tiles of this size
 };
 
 enum class Site { caller, cpus, gpus };

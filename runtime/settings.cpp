@@ -38,20 +38,29 @@ Index whole_number(std::string_view name, std::string_view value) {
 }
 
 Index byte_count(std::string_view name, std::string_view value) {
-  constexpr std::array<std::pair<std::string_view, double>, 9> units{
-      {{"", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {"KB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12}}};
+  constexpr std::array<std::pair<std::string_view, double>, 9> units{{{"", 1},
+                                                                      {"KiB", 0x1p10},
+                                                                      {"MiB", 0x1p20},
+                                                                      {"GiB", 0x1p30},
+                                                                      {"TiB", 0x1p40},
+                                                                      {"KB", 1e3},
+                                                                      {"MB", 1e6},
+                                                                      {"GB", 1e9},
+                                                                      {"TB", 1e12}}};
   double number = 0;
   const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
   for (const auto& [unit, bytes] : units) {
     const bool in_range = number >= 0 && number * bytes < 0x1p62;
-    if (error == std::errc() && unit == std::string_view(end, value.end()) && in_range) return static_cast<Index>(number * bytes);
+    if (error == std::errc() && unit == std::string_view(end, value.end()) && in_range)
+      return static_cast<Index>(number * bytes);
   }
   refuse(name, value, "a size such as 2GiB, 500MB or 1048576");
 }
 
 void validate(const Settings& settings) {
   if (settings.tile < 0 || settings.tile > runtime::largest_tile) {
-    refuse("TILERY_TILE", std::to_string(settings.tile), fmt::format("from 1 to {}, or 0 to choose", runtime::largest_tile));
+    refuse("TILERY_TILE", std::to_string(settings.tile),
+           fmt::format("from 1 to {}, or 0 to choose", runtime::largest_tile));
   }
   if (settings.gpu_memory < 0) refuse("TILERY_GPU_MEMORY", std::to_string(settings.gpu_memory), "at least 0");
   if (settings.gemm_sms < 0) refuse("TILERY_GEMM_SMS", std::to_string(settings.gemm_sms), "at least 0");

@@ -30,7 +30,9 @@ RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table
   Tiling& tiling = *tiles.tiling;
   if (tiles.empty() || node == tiling.home()) return tiles.at_home();
   table.resize(tiles.rows.size() * tiles.cols.size());
-  tiles.for_each([&](Index i, Index j, Index index) { table[i + j * tiles.rows.size()] = tile_on(tiling.handle(index), node).data; });
+  tiles.for_each([&](Index i, Index j, Index index) {
+    table[i + j * tiles.rows.size()] = tile_on(tiling.handle(index), node).data;
+  });
   return {.rows = tiles.height(),
           .cols = tiles.width(),
           .ld = tiling.replica_ld(),
@@ -125,7 +127,9 @@ void send(starpu_task* task, Call& call) {
 }
 
 void send_bodiless(starpu_task* task, Call& call) {
-  task->callback_func = [](void* owner) { std::unique_ptr<std::shared_ptr<Call>>(static_cast<std::shared_ptr<Call>*>(owner))->get()->arrive(); };
+  task->callback_func = [](void* owner) {
+    std::unique_ptr<std::shared_ptr<Call>>(static_cast<std::shared_ptr<Call>*>(owner))->get()->arrive();
+  };
   task->callback_arg = new std::shared_ptr<Call>(call.shared_from_this());
   send(task, call);
 }
@@ -135,7 +139,8 @@ void send_bodiless(starpu_task* task, Call& call) {
 void Task::collect_buffers() {
   const auto add = [&](Tiling& tiling, Index index, Access access) {
     const Index cols = std::min(tiling.tile(), tiling.region().cols - index / tiling.rows() * tiling.tile());
-    buffers.push_back({tiling.handle(index), access, tiling.home(), tiling.replica_ld() * cols * tiling.region().element});
+    buffers.push_back(
+        {tiling.handle(index), access, tiling.home(), tiling.replica_ld() * cols * tiling.region().element});
   };
   for (const Step& step : steps) {
     if (step.guard) add(*step.guard, 0, Access::read);
@@ -147,7 +152,8 @@ void Task::collect_buffers() {
   }
 
   // StarPU can lose the content of a handle that one task names twice, so its uses are merged in their order.
-  std::stable_sort(buffers.begin(), buffers.end(), [](const Buffer& a, const Buffer& b) { return a.handle < b.handle; });
+  std::stable_sort(buffers.begin(), buffers.end(),
+                   [](const Buffer& a, const Buffer& b) { return a.handle < b.handle; });
   std::vector<Buffer> merged;
   for (const Buffer& buffer : buffers) {
     if (merged.empty() || merged.back().handle != buffer.handle) {
@@ -167,7 +173,8 @@ double Task::seconds_on(const Node& where) const {
     if (where.gpu == nullptr) {
       total += step.work.flops / core_rate();
     } else {
-      total += gpu_step_seconds + step.work.serial_columns * gpu_column_seconds + step.work.flops / gemm_rate(where.gpu->card(), call->settings());
+      total += gpu_step_seconds + step.work.serial_columns * gpu_column_seconds +
+               step.work.flops / gemm_rate(where.gpu->card(), call->settings());
     }
   }
   return total;
@@ -182,7 +189,9 @@ double Task::seconds_to_fetch(unsigned where) const {
 }
 
 bool Task::arrived(unsigned where) {
-  const auto there = [&](const Buffer& buffer) { return buffer.access == Access::overwrite || valid_on(buffer.handle, where); };
+  const auto there = [&](const Buffer& buffer) {
+    return buffer.access == Access::overwrite || valid_on(buffer.handle, where);
+  };
   while (arrived_ < buffers.size() && there(buffers[arrived_])) ++arrived_;
   return arrived_ == buffers.size();
 }
@@ -199,7 +208,8 @@ void submit(std::unique_ptr<Task> task) {
 
   while (in_flight >= most_in_flight) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   starpu_task* submitted = make_task(codelet, task->buffers.size());
-  for (std::size_t i = 0; i < task->buffers.size(); ++i) set_buffer(submitted, i, task->buffers[i].handle, task->buffers[i].access);
+  for (std::size_t i = 0; i < task->buffers.size(); ++i)
+    set_buffer(submitted, i, task->buffers[i].handle, task->buffers[i].access);
   submitted->name = task->steps.back().work.name;
   submitted->priority = task->urgency == Urgency::urgent ? 1 : 0;  // orders its transfers
   submitted->callback_func = retire;

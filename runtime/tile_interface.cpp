@@ -29,7 +29,8 @@ starpu_ssize_t allocate(void* interface, unsigned node) {
   TileCopy& tile = as_tile(interface);
   Gpu* gpu = Machine::running()->gpu_of_node(node);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers
-  tile.data = gpu != nullptr ? gpu->allocate(tile.allocation()) : reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, tile.allocation()));
+  const auto on_host = [&] { return reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, tile.allocation())); };
+  tile.data = gpu != nullptr ? gpu->allocate(tile.allocation()) : on_host();
   return tile.data != nullptr ? tile.allocation() : -ENOMEM;
 }
 
@@ -85,7 +86,9 @@ Handle register_tile(const TileCopy& window, unsigned home, Index replica_pitch)
   return handle;
 }
 
-const TileCopy& tile_on(Handle handle, unsigned node) { return as_tile(starpu_data_get_interface_on_node(handle, node)); }
+const TileCopy& tile_on(Handle handle, unsigned node) {
+  return as_tile(starpu_data_get_interface_on_node(handle, node));
+}
 
 bool valid_on(Handle handle, unsigned node) {
   int valid = 0;

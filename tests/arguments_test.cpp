@@ -39,7 +39,8 @@ TEST_F(CApi, RoutinesHaveLapacksArgumentOrder) {
   ASSERT_EQ(tilery_dpotrf('l', 4, gram.data(), gram.ld()), 0);
   expect_solved(tilery_dpotrs('L', 4, 2, gram.data(), gram.ld(), x.data(), x.ld()), definite);
   const auto lower = gram.get().triangle(Uplo::lower);
-  expect_solved(tilery_dtrsm('l', 'l', 't', 'n', 4, 2, 1, gram.data(), gram.ld(), x.data(), x.ld()), apply(Op::transpose, lower));
+  expect_solved(tilery_dtrsm('l', 'l', 't', 'n', 4, 2, 1, gram.data(), gram.ld(), x.data(), x.ld()),
+                apply(Op::transpose, lower));
   ASSERT_EQ(tilery_dtrtri('L', 'N', 4, gram.data(), gram.ld()), 0);
   EXPECT_TRUE(solves(lower, gram.get().triangle(Uplo::lower), Double::identity(4)));
 
@@ -49,7 +50,8 @@ TEST_F(CApi, RoutinesHaveLapacksArgumentOrder) {
   expect_solved(tilery_dgesv(4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()), general);
   gram.set(general);
   ASSERT_EQ(tilery_dgetrf(4, 4, gram.data(), gram.ld(), pivots.data()), 0);
-  expect_solved(tilery_dgetrs('T', 4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()), apply(Op::transpose, general));
+  expect_solved(tilery_dgetrs('T', 4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()),
+                apply(Op::transpose, general));
 }
 
 TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
@@ -62,19 +64,25 @@ TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
     EXPECT_STREQ(tilery_last_error(), message);
     EXPECT_EQ(values, std::vector<double>(18, 5)) << message;
   };
-  expect(tilery_dgemm(111, 'N', 3, 3, 3, 1, a, 3, a, 3, 0, b, 3), -1, "tilery_dgemm: transa is 'o' (111), but must be one of N, T, C");
-  expect(tilery_dgemm('N', 'N', 3, 3, -2, 1, a, 0, a, 3, 0, b, 3), -5, "tilery_dgemm: k is -2, but must be from 0 to 2000000000");
-  expect(tilery_dgemm('N', 'T', 1, 3, 1, 1, a, 3, a, 2, 0, b, 3), -10, "tilery_dgemm: ldb is 2, but must be at least 3");
+  expect(tilery_dgemm(111, 'N', 3, 3, 3, 1, a, 3, a, 3, 0, b, 3), -1,
+         "tilery_dgemm: transa is 'o' (111), but must be one of N, T, C");
+  expect(tilery_dgemm('N', 'N', 3, 3, -2, 1, a, 0, a, 3, 0, b, 3), -5,
+         "tilery_dgemm: k is -2, but must be from 0 to 2000000000");
+  expect(tilery_dgemm('N', 'T', 1, 3, 1, 1, a, 3, a, 2, 0, b, 3), -10,
+         "tilery_dgemm: ldb is 2, but must be at least 3");
   expect(tilery_dsyrk('L', 'N', 3, 3, 1, a, 3, 0, nullptr, 3), -9, "tilery_dsyrk: c is null, but must point to data");
   expect(tilery_dtrsm('L', 'L', 'N', 0, 3, 3, 1, a, 3, b, 3), -4, "tilery_dtrsm: diag is 0, but must be one of N, U");
   expect(tilery_dtrtri('X', 'N', 3, a, 3), -1, "tilery_dtrtri: uplo is 'X' (88), but must be one of L, U");
   expect(tilery_dpotrf('L', 0, a, 0), -4, "tilery_dpotrf: lda is 0, but must be at least 1");
-  expect(tilery_dpotrf('L', 2, a, INT64_MAX), -4, "tilery_dpotrf: lda is 9223372036854775807, but must be at most 2251799813685248");
+  expect(tilery_dpotrf('L', 2, a, INT64_MAX), -4,
+         "tilery_dpotrf: lda is 9223372036854775807, but must be at most 2251799813685248");
   expect(tilery_dposv('L', 3, 1, a, 3, a + 8, 3), -6, "tilery_dposv: b overlaps a, but outputs must be disjoint");
   expect(tilery_dgetrf(3, 3, a, 3, nullptr), -5, "tilery_dgetrf: ipiv is null, but must point to data");
-  expect(tilery_dgetrs('N', 3, 1, a, 3, pivots.data(), b, 3), -6, "tilery_dgetrs: pivot 2 is 7, but must be from 1 to 3");
+  expect(tilery_dgetrs('N', 3, 1, a, 3, pivots.data(), b, 3), -6,
+         "tilery_dgetrs: pivot 2 is 7, but must be from 1 to 3");
   expect(tilery_dgesv(3, 1, a, 3, pivots.data(), b, 2), -7, "tilery_dgesv: ldb is 2, but must be at least 3");
-  expect(tilery_set("TILERY_DEVICES", "tpu"), TILERY_ERROR_SETTING, "tilery_set: TILERY_DEVICES is 'tpu', but must be one of all, cpu, gpu");
+  expect(tilery_set("TILERY_DEVICES", "tpu"), TILERY_ERROR_SETTING,
+         "tilery_set: TILERY_DEVICES is 'tpu', but must be one of all, cpu, gpu");
 }
 
 TEST_F(CApi, GivesLapacksInfo) {
@@ -94,7 +102,8 @@ TEST_F(CApi, OffsetsHave64Bits) {
   ASSERT_NE(memory, MAP_FAILED);  // NOLINT(performance-no-int-to-ptr)
   auto* a = static_cast<double*>(memory);
   const Double shape(n, n);
-  for (const Settings& settings : {Settings{}, Settings{.devices = has_gpu() ? Devices::gpu : Devices::cpu, .tile = 2}}) {
+  for (const Settings& settings :
+       {Settings{}, Settings{.devices = has_gpu() ? Devices::gpu : Devices::cpu, .tile = 2}}) {
     configure(settings);
     shape.for_each([&](Index i, Index j) { a[i + j * ld] = static_cast<double>(std::min(i, j) + 1); });
     EXPECT_EQ(tilery_dpotrf('L', n, a, ld), 0) << tilery_last_error();
@@ -112,7 +121,8 @@ TEST_F(CppApi, MisuseThrowsAtTheCall) {
   EXPECT_THAT([&] { potrf(Uplo::lower, a); }, throws("potrf: a is 3 x 4, but must be 3 x 3: square"));
   EXPECT_THAT([&] { gemm(Op::none, Op::none, 1, a, a, 0, a); }, throws("op(b) is 3 x 4, but must be 4 x 4"));
   EXPECT_THAT([&] { getrf(a, Pivots(4, 1)); }, throws("pivots is 4 x 1, but must be 3 x 1"));
-  EXPECT_THAT([&] { potrf(Uplo::lower, Matrix<double>::borrow(constant.data(), 2, 2, 2)); }, throws("must be writable"));
+  EXPECT_THAT([&] { potrf(Uplo::lower, Matrix<double>::borrow(constant.data(), 2, 2, 2)); },
+              throws("must be writable"));
   EXPECT_THAT([&] { posv(Uplo::lower, a.block(0, 0, 3, 3), a.block(0, 2, 3, 2)); }, throws("b overlaps a"));
   EXPECT_THAT([&] { static_cast<void>(a.block(1, 1, 3, 1)); }, throws("the 3 x 1 block at (1, 1) must lie within"));
   EXPECT_THAT([] { Matrix<double>(-1, 2); }, throws("rows is -1"));
@@ -123,15 +133,20 @@ TEST_F(CppApi, SettingsAreParsedAndChecked) {
   Settings settings;
   settings.set("TILERY_GPU_MEMORY", "1.5GiB");
   EXPECT_EQ(settings.gpu_memory, Index{3} << 29);
-  for (const auto& [name, value] : {std::pair{"TILERY_GPU_MEMORY", "2 gigs"}, {"TILERY_TILE", "-4"}, {"TILERY_TILE", "32x"}, {"TILERY_TYPO", "1"}}) {
+  for (const auto& [name, value] : {std::pair{"TILERY_GPU_MEMORY", "2 gigs"},
+                                    {"TILERY_TILE", "-4"},
+                                    {"TILERY_TILE", "32x"},
+                                    {"TILERY_TYPO", "1"}}) {
     const auto set = [&, name = name, value = value] { settings.set(name, value); };
     EXPECT_THAT(set, ThrowsMessage<InvalidSetting>(HasSubstr(name)));
   }
   configure({.tile = 1});
-  EXPECT_THAT([] { potrf(Uplo::lower, Matrix<double>(4000, 4000)); }, ThrowsMessage<InvalidSetting>(HasSubstr("at most 262144 tiles")));
+  EXPECT_THAT([] { potrf(Uplo::lower, Matrix<double>(4000, 4000)); },
+              ThrowsMessage<InvalidSetting>(HasSubstr("at most 262144 tiles")));
   if (has_gpu()) return;
   configure({.devices = Devices::gpu});
-  EXPECT_THAT([] { potrf(Uplo::lower, Matrix<double>(2, 2)); }, ThrowsMessage<InvalidSetting>(HasSubstr("there is no GPU")));
+  EXPECT_THAT([] { potrf(Uplo::lower, Matrix<double>(2, 2)); },
+              ThrowsMessage<InvalidSetting>(HasSubstr("there is no GPU")));
 }
 
 template <class Parameter>

@@ -3,12 +3,12 @@
 
 #include <cblas.h>
 #include <gtest/gtest.h>
+#include <tilery/tilery.hpp>
 
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <random>
-#include <tilery/tilery.hpp>
 #include <vector>
 
 namespace tilery::test {
@@ -48,13 +48,17 @@ struct Dense {
   /// Symmetric and positive definite.
   static Dense definite(Index n) {
     const Dense a = random(n, n);
-    return of(n, n, [&](Index i, Index j) { return a(std::max(i, j), std::min(i, j)) + (i == j ? 2 + 2 * std::sqrt(n) : 0); });
+    return of(n, n, [&](Index i, Index j) {
+      return a(std::max(i, j), std::min(i, j)) + (i == j ? 2 + 2 * std::sqrt(n) : 0);
+    });
   }
 
   /// Both triangles are well conditioned, with this diagonal or with ones.
   static Dense triangular(Index n) {
     const Dense a = random(n, n);
-    return of(n, n, [&](Index i, Index j) { return i == j ? std::copysign(1.0, a(i, j)) + a(i, j) : a(i, j) / std::sqrt(n); });
+    return of(n, n, [&](Index i, Index j) {
+      return i == j ? std::copysign(1.0, a(i, j)) + a(i, j) : a(i, j) / std::sqrt(n);
+    });
   }
 
   T& operator()(Index i, Index j) { return values[i + j * rows]; }
@@ -118,7 +122,8 @@ inline Dense<double> operator*(const Dense<double>& a, const Dense<double>& b) {
   const int m = static_cast<int>(a.rows);
   const int k = static_cast<int>(a.cols);
   if (c.values.empty() || k == 0) return c;
-  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, static_cast<int>(b.cols), k, 1, a.values.data(), m, b.values.data(), k, 0, c.values.data(), m);
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, m, static_cast<int>(b.cols), k, 1, a.values.data(), m,
+              b.values.data(), k, 0, c.values.data(), m);
   return c;
 }
 
@@ -126,8 +131,11 @@ inline Dense<double> operator*(const Dense<double>& a, const Dense<double>& b) {
 template <class T>
 testing::AssertionResult close(const Dense<T>& a, const Dense<T>& b, Index size, double scale) {
   const double error = combine(T{1}, a, T{-1}, b).norm();
-  const double ratio = error == 0 ? 0 : error / (static_cast<double>(std::max<Index>(1, size)) * scale * std::numeric_limits<T>::epsilon());
-  return ratio < largest_ratio ? testing::AssertionSuccess() : testing::AssertionFailure() << "the error ratio is " << ratio;
+  const double ratio =
+      error == 0 ? 0
+                 : error / (static_cast<double>(std::max<Index>(1, size)) * scale * std::numeric_limits<T>::epsilon());
+  return ratio < largest_ratio ? testing::AssertionSuccess()
+                               : testing::AssertionFailure() << "the error ratio is " << ratio;
 }
 
 /// Equal, NaN included.
@@ -138,7 +146,8 @@ testing::AssertionResult same(const Dense<T>& got, const Dense<T>& wanted) {
     const T b = wanted.values[i];
     if (a != b && !(std::isnan(a) && std::isnan(b))) {
       const auto at = static_cast<Index>(i);
-      return testing::AssertionFailure() << "(" << at % got.rows << ", " << at / got.rows << ") is " << a << ", not " << b;
+      return testing::AssertionFailure() << "(" << at % got.rows << ", " << at / got.rows << ") is " << a << ", not "
+                                         << b;
     }
   }
   return testing::AssertionSuccess();

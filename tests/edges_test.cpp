@@ -93,7 +93,8 @@ TYPED_TEST(Edges, TiesGoToTheFirstRowInLapacksOrder) {
     const Array<T> a(input, on);
     const Array<Index> pivots(Dense<Index>(input.rows, 1), on);
     getrf(a.lend(), pivots.lend()).wait();
-    EXPECT_EQ(pivots.get().block(offset, 0, 4, 1).values, (std::vector{offset + 4, offset + 2, offset + 4, offset + 4}));
+    EXPECT_EQ(pivots.get().block(offset, 0, 4, 1).values,
+              (std::vector{offset + 4, offset + 2, offset + 4, offset + 4}));
   });
 }
 

@@ -25,6 +25,11 @@ TEST_F(Kernels, GemmInLargeBlocks) {
   }
 }
 
+TEST_F(Kernels, GemmWithAShortLastWave) {
+  check_gemm<double>(use(aligned), Op::none, Op::transpose, 1530, 1470, 700);                   // 144 large blocks
+  for (const Uplo uplo : uplos) check_syrk<double>(use(unaligned), uplo, Op::none, 2000, 700);  // 136
+}
+
 TEST_F(Kernels, GemmWithLongDepth) {
   check_gemm<double>(use(aligned), Op::none, Op::none, 2040, 2040, 1100);  // some thread blocks get no work
   for (const Arrangement& on : {aligned, unaligned}) {
@@ -40,7 +45,8 @@ TEST_F(Kernels, Trsm) {
       for (const Uplo uplo : uplos) {
         for (const Op op : {Op::none, Op::transpose}) {
           check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 70, 13001);
-          for (const Index others : {1, 3, 20}) check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 701, others);
+          for (const Index others : {1, 3, 20})
+            check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 701, others);
         }
       }
     }
@@ -57,9 +63,33 @@ TEST_F(Kernels, TrtriAndPotrfOfLargeTiles) {
   }
 }
 
+TEST_F(Kernels, ManyRowSwapsRewriteTheirColumns) {
+  const Index n = 700;
+  const auto b = Dense<double>::random(n, 300);
+  const auto rows = Dense<Index>::of(n, 1, [](Index i, Index) { return (i * i + 3) % n + 1; });
+  auto swapped = b;
+  swapped.for_each([&](Index i, Index j) { std::swap(swapped(i, j), swapped(rows(i, 0) - 1, j)); });
+  for (const Arrangement& on : {unaligned, tables}) {
+    const Array<double> a(Dense<double>::identity(n), use(on));
+    const Array<Index> pivots(rows, on);
+    const Array<double> x(b, on);
+    getrs(Op::none, a.lend(), pivots.lend(), x.lend()).wait();
+    EXPECT_TRUE(same(x.get(), swapped));
+    getrs(Op::transpose, a.lend(), pivots.lend(), x.lend()).wait();
+    EXPECT_TRUE(same(x.get(), b));
+  }
+}
+
 TEST_F(Kernels, PanelsOfEveryHeight) {
   for (const Arrangement& on : {aligned, plain}) {
-    for (const auto& [m, n] : {std::pair{600, 600}, {4097, 270}, {8193, 70}, {16385, 35}, {32769, 35}, {70001, 19}, {140001, 11}}) {
+    for (const auto& [m, n] : {std::pair{600, 600},
+                               {2049, 150},
+                               {4097, 270},
+                               {8193, 70},
+                               {16385, 35},
+                               {32769, 35},
+                               {70001, 19},
+                               {140001, 11}}) {
       check_getrf<double>(use(on), m, n);
     }
   }

@@ -11,8 +11,8 @@ Statistics cost_of(Run run) {
   const Statistics before = statistics();
   run();
   const Statistics after = statistics();
-  return {after.cpu_tasks - before.cpu_tasks, after.gpu_tasks - before.gpu_tasks, after.vendor_calls - before.vendor_calls,
-          after.bytes_moved - before.bytes_moved};
+  return {after.cpu_tasks - before.cpu_tasks, after.gpu_tasks - before.gpu_tasks,
+          after.vendor_calls - before.vendor_calls, after.bytes_moved - before.bytes_moved};
 }
 
 Statistics cost_of_lu(const Settings& settings, Index n) {
@@ -33,7 +33,11 @@ TEST_F(OnCpus, SmallProblemIsOneTaskUnlessTilesAreForced) {
 TEST_F(OnCpus, OnlyOverlappingBlocksAreCopied) {
   const Matrix<double> a(20, 20);
   const auto tasks = [&](Index row) {
-    return cost_of([&] { gemm(Op::none, Op::none, 1, a.block(row, 0, 10, 10), a.block(0, 10, 10, 10), 1, a.block(10, 0, 10, 10)).wait(); }).cpu_tasks;
+    return cost_of([&] {
+             gemm(Op::none, Op::none, 1, a.block(row, 0, 10, 10), a.block(0, 10, 10, 10), 1, a.block(10, 0, 10, 10))
+                 .wait();
+           })
+        .cpu_tasks;
   };
   EXPECT_EQ(tasks(0), 1);
   EXPECT_EQ(tasks(1), 2);

@@ -71,7 +71,8 @@ TEST(Process, WorksInBothAfterAFork) {
 TEST(Process, WrongVariableIsNamed) {
   in_new_process([] {
     setenv("TILERY_TILE", "big", 1);
-    EXPECT_THAT([] { potrf(Uplo::lower, identity(2)); }, testing::ThrowsMessage<InvalidSetting>(testing::HasSubstr("TILERY_TILE is 'big'")));
+    EXPECT_THAT([] { potrf(Uplo::lower, identity(2)); },
+                testing::ThrowsMessage<InvalidSetting>(testing::HasSubstr("TILERY_TILE is 'big'")));
     return true;
   });
 }

@@ -1,10 +1,10 @@
 // The command line and the benchmark, run as a user would.
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include <sys/wait.h>
 
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "tests/setups.hpp"
@@ -38,7 +38,8 @@ class Programs : public testing::Test {
   /// Runs a shell command in the test's folder, with our programs on the path.
   [[nodiscard]] Run run(const std::string& command) const {
     const auto programs = fs::canonical("/proc/self/exe").parent_path();
-    const auto line = fmt::format("cd '{}' && PATH='{}':$PATH && ({}) >out 2>err", folder.string(), programs.string(), command);
+    const auto line =
+        fmt::format("cd '{}' && PATH='{}':$PATH && ({}) >out 2>err", folder.string(), programs.string(), command);
     const int status = std::system(line.c_str());  // NOLINT(cert-env33-c)
     return {WEXITSTATUS(status), read(folder / "out"), read(folder / "err")};
   }
@@ -55,13 +56,15 @@ TEST_F(Programs, SolvesFilesAndWritesTheSolution) {
   write("b.mtx", std::string(banner) + "2 2 3\n1 1 8\n2 1 12\n2 2 8\n");
   const Run done = run("tilery solve a.mtx b.mtx -o x.mtx");
   EXPECT_EQ(done.code, 0) << done.err;
-  for (const char* word : {"cholesky", "residual", "2.77258872223978", "time", "1 gpu|0 gpu"}) EXPECT_THAT(done.out, testing::ContainsRegex(word));
+  for (const char* word : {"cholesky", "residual", "2.77258872223978", "time", "1 gpu|0 gpu"})
+    EXPECT_THAT(done.out, testing::ContainsRegex(word));
   EXPECT_EQ(read(folder / "x.mtx"), "%%MatrixMarket matrix array real general\n2 2\n1\n2\n-1\n2\n");
 }
 
 TEST_F(Programs, ChoosesTheMethod) {
   write("indefinite.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n1\n");
-  for (const auto& [arguments, method] : {std::pair{"--random 300", "lu"}, {"--random 300 --positive-definite", "cholesky"}, {"indefinite.mtx", "lu"}}) {
+  for (const auto& [arguments, method] :
+       {std::pair{"--random 300", "lu"}, {"--random 300 --positive-definite", "cholesky"}, {"indefinite.mtx", "lu"}}) {
     const json report = json::parse(run(std::string("tilery solve --json ") + arguments).out);
     EXPECT_EQ(report["method"], method);
     EXPECT_EQ(report["info"], 0);
@@ -82,7 +85,8 @@ TEST_F(Programs, SingularMatrixWritesNothing) {
 TEST_F(Programs, ReadsFilesAsTheyAreSaved) {
   const std::string b = "%%MatrixMarket matrix array integer general\n2 1\n6\n3\n";
   for (const char* text : {"%%MatrixMarket matrix array real skew-symmetric\n2 2\n-3\n",
-                           "\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate Real General\r\n% note\r\n\r\n 2\t2 3\r\n2 1 -0.3D1\r\n1 2 +1\r\n1 2 2."}) {
+                           "\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate Real General\r\n% note\r\n\r\n 2\t2 3\r\n2 1 "
+                           "-0.3D1\r\n1 2 +1\r\n1 2 2."}) {
     write("a.mtx", text);
     write("b.mtx", b);
     EXPECT_EQ(run("tilery solve a.mtx b.mtx -o x.mtx").err, "");
@@ -110,20 +114,26 @@ TEST_F(Programs, BrokenFileGivesItsLine) {
     EXPECT_EQ(done.code, 2) << message;
     EXPECT_THAT(done.err, HasSubstr(message));
   }
-  for (const char* command : {"tilery solve missing.mtx", "tilery solve .", "tilery solve", "tilery solve --random -1", "TILERY_DEVICES=x tilery solve --random 2"}) {
+  for (const char* command : {"tilery solve missing.mtx", "tilery solve .", "tilery solve", "tilery solve --random -1",
+                              "TILERY_DEVICES=x tilery solve --random 2"}) {
     EXPECT_EQ(run(command).code, 2) << command;
   }
 }
 
 TEST_F(Programs, StatsAndTrace) {
-  const Run done = run("TILERY_DEVICES=cpu TILERY_TILE=50 TILERY_STATS=1 TILERY_TRACE=trace.json tilery solve --random 200");
+  const Run done =
+      run("TILERY_DEVICES=cpu TILERY_TILE=50 TILERY_STATS=1 TILERY_TRACE=trace.json tilery solve --random 200");
   EXPECT_THAT(done.err, testing::ContainsRegex("^tilery: [1-9][0-9]+ cpu tasks, 0 gpu tasks"));
   const json events = json::parse(read(folder / "trace.json"))["traceEvents"];
-  EXPECT_EQ(std::count_if(events.begin(), events.end(), [](const json& event) { return event["name"] == "panel (3, 3)"; }), 1);
+  EXPECT_EQ(
+      std::count_if(events.begin(), events.end(), [](const json& event) { return event["name"] == "panel (3, 3)"; }),
+      1);
 }
 
 TEST_F(Programs, BenchmarkWritesItsCsv) {
-  write("cases.csv", "group,routine,type,options,m,n,k,memory\r\na,gemm,d,TN,30,20,10,cpu\r\nb,potrf,d,U,,50,,cpu\r\na,getrf,d,,40,25,,cpu\r\n");
+  write("cases.csv",
+        "group,routine,type,options,m,n,k,memory\r\na,gemm,d,TN,30,20,10,cpu\r\nb,potrf,d,U,,50,,cpu\r\na,getrf,d,,40,"
+        "25,,cpu\r\n");
   EXPECT_EQ(run("tilery-bench --cases cases.csv --group a --csv results.csv").code, 0);
   const auto lines = split(read(folder / "results.csv"), '\n');
   ASSERT_EQ(lines.size(), 3);
@@ -141,7 +151,8 @@ class RealMatrices : public Programs {
  protected:
   void SetUp() override {
     const char* data = std::getenv("TILERY_TEST_DATA");
-    if (data == nullptr || !fs::exists(fs::path(data) / "matrices")) GTEST_SKIP() << "TILERY_TEST_DATA names no folder with matrices/";
+    if (data == nullptr || !fs::exists(fs::path(data) / "matrices"))
+      GTEST_SKIP() << "TILERY_TEST_DATA names no folder with matrices/";
     matrices_ = fs::absolute(data) / "matrices";
   }
 
@@ -172,7 +183,8 @@ class RealMatrices : public Programs {
 };
 
 TEST_F(RealMatrices, OnCpus) {
-  for (const char* tile : {"0", "37", "128"}) solve_all(std::string("TILERY_DEVICES=cpu TILERY_TILE=") + tile, true, false);
+  for (const char* tile : {"0", "37", "128"})
+    solve_all(std::string("TILERY_DEVICES=cpu TILERY_TILE=") + tile, true, false);
 }
 
 class RealMatricesWithGpu : public RealMatrices {
@@ -187,7 +199,8 @@ TEST_F(RealMatricesWithGpu, Alone) {
 }
 
 TEST_F(RealMatricesWithGpu, Mixed) {
-  for (const char* tile : {"0", "50"}) solve_all(std::string("TILERY_PLACEMENT=alternate TILERY_TILE=") + tile, true, true);
+  for (const char* tile : {"0", "50"})
+    solve_all(std::string("TILERY_PLACEMENT=alternate TILERY_TILE=") + tile, true, true);
 }
 
 }  // namespace

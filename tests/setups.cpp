@@ -34,12 +34,15 @@ std::shared_ptr<void> allocate(Memory memory, std::size_t bytes) {
 
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  cuda_started ? check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)) : static_cast<void>(std::memcpy(to, from, bytes));
+  cuda_started ? check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault))
+               : static_cast<void>(std::memcpy(to, from, bytes));
 }
 #else
 bool has_gpu() { return false; }
 
-std::shared_ptr<void> allocate(Memory /*memory*/, std::size_t bytes) { return {std::malloc(std::max<std::size_t>(bytes, 1)), std::free}; }
+std::shared_ptr<void> allocate(Memory /*memory*/, std::size_t bytes) {
+  return {std::malloc(std::max<std::size_t>(bytes, 1)), std::free};
+}
 
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) std::memcpy(to, from, bytes);
@@ -49,7 +52,8 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
 void need_gpu() {
   if (has_gpu()) return;
   const char* required = std::getenv("TILERY_REQUIRE_GPU");
-  if (required != nullptr && std::string_view(required) == "1") FAIL() << "there is no GPU, and TILERY_REQUIRE_GPU is 1";
+  if (required != nullptr && std::string_view(required) == "1")
+    FAIL() << "there is no GPU, and TILERY_REQUIRE_GPU is 1";
   GTEST_SKIP() << "there is no GPU";
 }
 

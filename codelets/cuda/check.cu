@@ -27,7 +27,9 @@ template <class T>
 struct ZeroOnDiagonal {
   Strided<T> a;
   Index first;
-  __device__ Status operator()(int i) const { return a(i, i) == T{0} ? Status{first + i + 1, Cause::singular} : Status{}; }
+  __device__ Status operator()(int i) const {
+    return a(i, i) == T{0} ? Status{first + i + 1, Cause::singular} : Status{};
+  }
 };
 
 struct PivotOutOfRange {

@@ -21,7 +21,9 @@ struct alignas(128) DiagonalBlock {
   Square squares[sweep_squares * (sweep_squares + 1) / 2];  // by columns, the last one first
   Divisor<T> divisors[sweep_block];                         // of the negated diagonal
 
-  __device__ static constexpr int index(int row, int col) { return ((sweep_squares - 1 - col) * (sweep_squares - col) >> 1) + row - col; }
+  __device__ static constexpr int index(int row, int col) {
+    return ((sweep_squares - 1 - col) * (sweep_squares - col) >> 1) + row - col;
+  }
 
   /// Loads the block of `size` at the corner of `l`, within an identity. The caller then needs a barrier.
   __device__ void load(const Strided<T>& l, int size, int flip, Diag diag) {
@@ -40,7 +42,9 @@ struct alignas(128) DiagonalBlock {
 #pragma unroll
       for (int row = col; row < sweep_squares; row += 2, from += 2 * down) {
         const int r = 8 * (row + half) + i, c = 8 * col + j;
-        if (row + half < sweep_squares) copy_or_clear_async(&squares[index(row, col) + half][i][j], from, (r > c) & (c >= first) & (r < first + size));
+        if (row + half < sweep_squares)
+          copy_or_clear_async(&squares[index(row, col) + half][i][j], from,
+                              (r > c) & (c >= first) & (r < first + size));
       }
     }
     commit_copies();

@@ -36,10 +36,14 @@ __device__ inline unsigned warp_max(unsigned value) {
 }
 
 /// The leading bits of a candidate's magnitude.
-__device__ inline unsigned key_of(double value, int position) { return position == retired ? 0 : __double2hiint(value) & INT_MAX; }
+__device__ inline unsigned key_of(double value, int position) {
+  return position == retired ? 0 : __double2hiint(value) & INT_MAX;
+}
 
 /// Whether the largest key decides, given the lanes that hold it. Infinities and NaNs need their Rank.
-__device__ inline bool decisive(unsigned largest, unsigned lanes) { return ((lanes & (lanes - 1)) == 0) & (largest < 0x7ff00000); }
+__device__ inline bool decisive(unsigned largest, unsigned lanes) {
+  return ((lanes & (lanes - 1)) == 0) & (largest < 0x7ff00000);
+}
 
 __device__ inline int last_lane(unsigned lanes) { return 31 - __clz(static_cast<int>(lanes)); }
 
@@ -109,8 +113,12 @@ class Election {
 
   /// A grid needs a `board` of two offers for each block.
   __device__ Election(Side (&sides)[2], void* board)
-      : sides_(held_shared(sides)), board_(static_cast<Row*>(board)), lane_(held(lane_id())), warp_(held<int>(threadIdx.x / 32)),
-        block_(held<int>(blockIdx.x)), blocks_(held<int>(gridDim.x)) {
+      : sides_(held_shared(sides)),
+        board_(static_cast<Row*>(board)),
+        lane_(held(lane_id())),
+        warp_(held<int>(threadIdx.x / 32)),
+        block_(held<int>(blockIdx.x)),
+        blocks_(held<int>(gridDim.x)) {
     if (lane_ < 2) sides[lane_].of_warps[warp_] = {{}, retired};
     if (CLUSTER && threadIdx.x < 2) sides[threadIdx.x].arrived.init(1);
     sync();
@@ -124,31 +132,30 @@ class Election {
   __device__ void send(int column) const {
     Side& side = sides_[column & 1];
     __syncthreads();
-    FINE(9);
     const int best = choose(side.of_warps[lane_ & (team_warps - 1)], lane_ < team_warps, column);
     const uint4 word = side.of_warps[best].word(min(lane_, Row::words - 1));
     if constexpr (CLUSTER) {
 #pragma unroll
       for (int first = 0; first < largest_cluster; first += team_warps) {
-        send_if((lane_ < Row::words) & (first + warp_ < blocks_), first + warp_, &side.of_blocks[block_].word(lane_), word, side.arrived);
+        send_if((lane_ < Row::words) & (first + warp_ < blocks_), first + warp_, &side.of_blocks[block_].word(lane_),
+                word, side.arrived);
       }
       if ((warp_ | lane_) == 0) side.arrived.arrive_expecting(blocks_ * sizeof(Row));
     } else if (threadIdx.x < Row::words) {
       board_[(column & 1) * blocks_ + block_].word(lane_) = word;
     }
-    FINE(10);
   }
 
   __device__ Pivot receive(int column) const {
     Side& side = sides_[column & 1];
     if constexpr (CLUSTER) {
       side.arrived.wait(column >> 1 & 1);
-      FINE(11);
       // Each lane inverts its candidate while the warp chooses.
       const Row& candidate = side.of_blocks[min(lane_, blocks_ - 1)];
       const Divisor<T> divisor = divisor_of(candidate.values[0]);
       const int best = choose(candidate, lane_ < blocks_, column);
-      return {side.of_blocks[best], {__shfl_sync(all_lanes, divisor.scale, best), __shfl_sync(all_lanes, divisor.reciprocal, best)}};
+      return {side.of_blocks[best],
+              {__shfl_sync(all_lanes, divisor.scale, best), __shfl_sync(all_lanes, divisor.reciprocal, best)}};
     } else {
       sync();
       if (warp_ == 0) fetch_best(board_ + (column & 1) * blocks_, column, side.of_blocks[0]);
@@ -166,7 +173,8 @@ class Election {
     const unsigned key = offer.key;
     const unsigned largest = warp_max(key);
     const unsigned lanes = __ballot_sync(all_lanes, votes & (key == largest));
-    if (decisive(largest, lanes)) [[likely]] return last_lane(lanes);
+    if (decisive(largest, lanes)) [[likely]]
+      return last_lane(lanes);
     return offer.rank(column).best_lane();
   }
 

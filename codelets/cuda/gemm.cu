@@ -14,14 +14,13 @@ int count_large_blocks(const runtime::GpuWorker& on, const cuda::Product<T>& pro
   const int large = cuda::BlockOrder<cuda::large_block>(product).count();
   if (depth == 0 || !cuda::use_hopper(on)) return 0;
   if (on.settings->gemm_sms > 0) return large;
-  if (tune("T_GEMM", 0) == 1) return 0;
 
   const auto small_time = [&](int blocks) { return cuda::divide_up(blocks, sms) * small_block_time; };
   const double all_large = cuda::divide_up(large, sms);
   const double all_small = small_time(cuda::BlockOrder<cuda::small_block>(product).count());
   const double mixed = large / sms + small_time(large % sms * 4) + launch_depth / depth;
   if (depth < launch_depth || all_small < std::min(all_large, mixed)) return 0;
-  return mixed < all_large && tune("T_TAIL", 1) ? large - large % sms : large;
+  return mixed < all_large ? large - large % sms : large;
 }
 
 }  // namespace
@@ -39,8 +38,16 @@ void bodies::gemm(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   const Cut rows = finer(row_cut(a), row_cut(c));
   const Cut cols = finer(column_cut(b), column_cut(c));
   const Cut depth = finer(column_cut(a), row_cut(b));
-  const Product<T> product{rows, cols, depth, part, alpha, beta, on.statuses.guard, make_operand(on, a, rows, depth),
-                           make_operand(on, transpose(b), cols, depth), make_operand(on, c, rows, cols)};
+  const Product<T> product{rows,
+                           cols,
+                           depth,
+                           part,
+                           alpha,
+                           beta,
+                           on.statuses.guard,
+                           make_operand(on, a, rows, depth),
+                           make_operand(on, transpose(b), cols, depth),
+                           make_operand(on, c, rows, cols)};
   const int large = count_large_blocks(on, product);
   if (large > 0) launch_large_blocks(on, product, large);
   if (large < BlockOrder<large_block>(product).count()) launch_small_blocks(on, product, large);

@@ -12,20 +12,22 @@ namespace {
 
 constexpr int multiplying_threads = 256;
 constexpr int copying_threads = 128;
-template <int MODE> constexpr int stages_of = MODE == 2 ? 3 : 7;
+constexpr int stages = 7;
 constexpr int stage_size = 2 * large_block * slab_depth;
 
 /// Thread block b computes blocks first(b), first(b) + sms, ..., `run` of them at most.
 struct Schedule {
-  int count, sms, run, skew, prefetch, stagger;
+  int count, sms, run;
 };
 
 #if __CUDA_ARCH__ >= 900
+constexpr int skew_cycles = 3000;
+constexpr int prefetched_columns = 32;
+
 struct Ring {
-  Barrier full[7], empty[7];
+  Barrier full[stages], empty[stages];
 };
 
-template <int stages>
 struct Position {
   int stage = 0, phase = 0;
 
@@ -48,22 +50,22 @@ __device__ void for_each_block(const Product<T>& product, const Schedule& schedu
   }
 }
 
-template <class Stage, int MODE, class T>
+template <class Stage, class T>
 __device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, Ring& ring) {
   const int slabs = product.depth.template spans<slab_depth>();
-  Position<stages_of<MODE>> at;
+  Position at;
   for_each_block(product, schedule, [&](const Span& rows, const Span& cols) {
     Feeder<T, Stage> feeder(product, rows, cols, 0);
     // C reaches the L2 cache while the last slabs are multiplied, a few columns with each.
     const int thread = threadIdx.x % copying_threads;
     const int row = thread % 16 * 8;
     const T* c = product.c.address(rows, cols) + row;
-    int col = product.beta == T{0} || row >= rows.size || schedule.prefetch == 0 ? large_block : thread / 16;
+    int col = product.beta == T{0} || row >= rows.size ? large_block : thread / 16;
     for (int slab = 0; slab < slabs; ++slab, at.advance()) {
       ring.empty[at.stage].wait(at.phase ^ 1);
       feeder.template fill<copying_threads>(dynamic_shared<T>() + at.stage * stage_size);
       ring.full[at.stage].arrive_after_copies();
-      const int due = min(cols.size, large_block - (slabs - 1 - slab) * schedule.prefetch);
+      const int due = min(cols.size, large_block - (slabs - 1 - slab) * prefetched_columns);
 #pragma unroll 1
       for (; col < due; col += copying_threads / 16) prefetch_to_l2(c + col * product.c.ld);
     }
@@ -71,32 +73,19 @@ __device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, 
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
-template <class Stage, int MODE, class T>
+template <class Stage, class T>
 __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedule, Ring& ring) {
   const int slabs = product.depth.template spans<slab_depth>();
   const int warp = threadIdx.x / 32;
   const int row = warp / 4 * 64;
   const int col = warp % 4 * 32;
-  STAMP(-1);
-  Position<stages_of<MODE>> at;
-  int skew = (warp >= 4 ? schedule.skew : 0) + blockIdx.x % 16 * schedule.stagger / 16;
-  T* const staged = dynamic_shared<T>() + 3 * stage_size + warp * 2048;
-  T* out = nullptr;
-  int drained = 32;
-  const int a_slab = divide_up(32, slabs);
-  const auto drain = [&](int count) {
-#pragma unroll 1
-    for (const int end = min(32, drained + count); drained < end; ++drained, out += product.c.ld) {
-      const T* from = staged + drained * 64 + (lane_id() ^ (drained & 6) * 2);
-      __builtin_assume(__isGlobal(out));
-      atomicAdd(out, from[0]);
-      atomicAdd(out + 32, from[32]);
-    }
-  };
+  Position at;
+  int skew = warp >= 4 ? skew_cycles : 0;
   for_each_block(product, schedule, [&](const Span& rows, const Span& cols) {
     if (skew > 0) {
       ring.full[0].wait(0);
-      for (const long long end = clock64() + skew; clock64() < end;) {}
+      for (const long long end = clock64() + skew; clock64() < end;) {
+      }
       skew = 0;
     }
     WarpTile<T, 4, 4> tile;
@@ -105,53 +94,39 @@ __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedu
       if (lane_id() == 0) ring.empty[at.stage].arrive();
       at.advance();
     };
-    tile.add(Stage(row, col), slabs, [&](int) { if constexpr (MODE == 2) drain(a_slab); }, [&](int slab) {
-      if (slab < slabs) {
-        if (slab > 0) release();
-        ring.full[at.stage].wait(at.phase);
-      }
-      return dynamic_shared<T>() + at.stage * stage_size;
-    });
+    tile.add(
+        Stage(row, col), slabs, [](int) {},
+        [&](int slab) {
+          if (slab < slabs) {
+            if (slab > 0) release();
+            ring.full[at.stage].wait(at.phase);
+          }
+          return dynamic_shared<T>() + at.stage * stage_size;
+        });
     release();
-    STAMP(0);
-    const Target<T> to = target_of(product, rows, cols);
-    if (MODE == 2 && to.part == Part::whole && to.beta == T{1} && row + 64 <= to.rows && col + 32 <= to.cols) {
-#pragma unroll
-      for (int e = 0; e < 32; ++e) {
-        const int i = e % 4, j = e / 4 % 4, s = e / 16;
-        *reinterpret_cast<Pair<T>*>(staged + (8 * j + 2 * lane_t() + s) * 64 + 16 * i + (2 * lane_g() ^ 4 * lane_t())) = {to.alpha * tile.c[i][j].at[0][s], to.alpha * tile.c[i][j].at[1][s]};
-      }
-      __syncwarp();
-      out = to.data + row + lane_id() + col * to.ld;
-      drained = 0;
-    } else {
-      store<MODE == 1>(tile, row, col, to);
-    }
-    STAMP(1);
+    store(tile, row, col, target_of(product, rows, cols));
   });
-  if constexpr (MODE == 2) drain(32);
-  STAMP(-2);
 }
 #endif
 
-template <class T, bool A_DEEP, bool B_DEEP, int MODE>
+template <class T, bool A_DEEP, bool B_DEEP>
 __global__ void __launch_bounds__(multiplying_threads + copying_threads, 1)
     gemm_large(const __grid_constant__ Product<T> product, const Schedule schedule) {
 #if __CUDA_ARCH__ >= 900
   using Reader = Stage<T, large_block, large_block, A_DEEP, B_DEEP>;
   __shared__ Ring ring;
   if (!enter(product.guard)) return;
-  if (threadIdx.x < 7) {
+  if (threadIdx.x < stages) {
     ring.full[threadIdx.x].init(copying_threads);
     ring.empty[threadIdx.x].init(multiplying_threads / 32);
   }
   __syncthreads();
   if (threadIdx.x >= multiplying_threads) {
     set_registers<56, false>();
-    copy_slabs<Reader, MODE>(product, schedule, ring);
+    copy_slabs<Reader>(product, schedule, ring);
   } else {
     set_registers<224, true>();
-    multiply_slabs<Reader, MODE>(product, schedule, ring);
+    multiply_slabs<Reader>(product, schedule, ring);
   }
 #else
   __trap();
@@ -166,16 +141,13 @@ void launch_large_blocks(GpuWorker& on, const Product<T>& product, int blocks) {
   const int sms = std::min(blocks, held > 0 ? held : on.card.sms);
   const int waves = divide_up(blocks, sms);
   // An urgent kernel can start only when thread blocks end, so none runs for much longer than this depth takes.
-  const int depth_of_a_run = tune("T_RUN", 2048);
+  constexpr int depth_of_a_run = 512;
   const int longest_run = held > 0 || !on.gives_way ? waves : std::max(1, depth_of_a_run / product.depth.extent);
   const int rounds = divide_up(waves, longest_run);
-  const Schedule schedule{blocks, sms, divide_up(waves, rounds), (int)tune("T_SKEW", 3000), (int)tune("T_PREF", 8), (int)tune("T_STAG", 0)};
-  const Grid grid{dim3(rounds * sms), multiplying_threads + copying_threads, 7 * stage_size * int{sizeof(T)}};
-  with_flags(product.a.transposed, product.b.transposed, [&](auto a_deep, auto b_deep) {
-    const int mode = tune("T_MODE", 0);
-    launch(on, mode == 0 ? gemm_large<T, a_deep, b_deep, 0> : mode == 1 ? gemm_large<T, a_deep, b_deep, 1> : gemm_large<T, a_deep, b_deep, 2>, grid, product, schedule);
-  });
-  DUMP("gemm", product.rows.extent, product.depth.extent);
+  const Schedule schedule{blocks, sms, divide_up(waves, rounds)};
+  const Grid grid{dim3(rounds * sms), multiplying_threads + copying_threads, stages * stage_size * int{sizeof(T)}};
+  with_flags(product.a.transposed, product.b.transposed,
+             [&](auto a_deep, auto b_deep) { launch(on, gemm_large<T, a_deep, b_deep>, grid, product, schedule); });
 }
 
 template void launch_large_blocks(GpuWorker&, const Product<double>&, int);

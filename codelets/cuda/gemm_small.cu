@@ -30,13 +30,15 @@ __device__ Spans own_block(const Product<T>& product, int large_done) {
   const int2 block = BlockOrder<large_block>(product)[large_done + blockIdx.x / 4];
   Span rows = half(product.rows.template span<large_block>(block.x), blockIdx.x % 2);
   const Span cols = half(product.cols.template span<large_block>(block.y), blockIdx.x / 2 % 2);
-  const bool outside = product.part == Part::lower ? rows.start < cols.start : product.part == Part::upper && rows.start > cols.start;
+  const bool outside =
+      product.part == Part::lower ? rows.start < cols.start : product.part == Part::upper && rows.start > cols.start;
   if (outside || cols.size <= 0) rows.size = 0;
   return {rows, cols};
 }
 
 template <class T, bool A_DEEP, bool B_DEEP>
-__global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__ Product<T> product, int large_done, T* sums) {
+__global__ void __launch_bounds__(threads, 3)
+    gemm_small(const __grid_constant__ Product<T> product, int large_done, T* sums) {
   using Reader = Stage<T, small_block, small_block, A_DEEP, B_DEEP>;
   if (!enter(product.guard)) return;
   const Spans own = own_block(product, large_done);
@@ -51,7 +53,8 @@ __global__ void __launch_bounds__(threads, 3) gemm_small(const __grid_constant__
   WarpTile<T, 2, 4> tile;
   Feeder<T, Reader> feeder(product, rows, cols, first);
   if (first < slabs) {
-    tile.template fetch_and_add<stages>(Reader(row, col), dynamic_shared<T>(), min(share, slabs - first), [&](T* stage) { feeder.template fill<threads>(stage); });
+    tile.template fetch_and_add<stages>(Reader(row, col), dynamic_shared<T>(), min(share, slabs - first),
+                                        [&](T* stage) { feeder.template fill<threads>(stage); });
   }
   Target<T> target = target_of(product, rows, cols);
   if (sums != nullptr) {
@@ -83,15 +86,18 @@ __global__ void add_splits(const __grid_constant__ Product<T> product, int large
 
 template <class T>
 void launch_small_blocks(GpuWorker& on, const Product<T>& product, int large_done) {
-  const int blocks = large_done == 0 ? BlockOrder<small_block>(product).count() : 4 * (BlockOrder<large_block>(product).count() - large_done);
+  const int blocks = large_done == 0 ? BlockOrder<small_block>(product).count()
+                                     : 4 * (BlockOrder<large_block>(product).count() - large_done);
   const int slabs = product.depth.template spans<slab_depth>();
-  const int splits = slabs < 4 * fewest_slabs_a_split ? 1 : std::clamp(3 * on.card.sms / blocks, 1, slabs / fewest_slabs_a_split);
+  const int splits =
+      slabs < 4 * fewest_slabs_a_split ? 1 : std::clamp(3 * on.card.sms / blocks, 1, slabs / fewest_slabs_a_split);
   T* sums = splits > 1 ? on.scratch<T>(Index{blocks} * splits * block_size) : nullptr;
   const Grid grid{dim3(blocks, splits), threads, stages * 2 * small_block * slab_depth * int{sizeof(T)}};
   with_flags(product.a.transposed, product.b.transposed, [&](auto a_deep, auto b_deep) {
     launch(on, gemm_small<T, a_deep, b_deep>, grid, product, large_done, sums);
   });
-  if (splits > 1) launch(on, add_splits<T>, {dim3(blocks, block_size / threads), threads}, product, large_done, sums, splits);
+  if (splits > 1)
+    launch(on, add_splits<T>, {dim3(blocks, block_size / threads), threads}, product, large_done, sums, splits);
 }
 
 template void launch_small_blocks(GpuWorker&, const Product<double>&, int);

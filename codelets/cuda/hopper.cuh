@@ -25,7 +25,9 @@ __device__ inline unsigned shared_address(const void* pointer) {
 /// Lives in shared memory. A phase ends when all arrivals, and all expected bytes, have come.
 class Barrier {
  public:
-  __device__ void init(int arrivals) { HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals)); }
+  __device__ void init(int arrivals) {
+    HOPPER_ASM("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals));
+  }
 
   __device__ void arrive() { HOPPER_ASM("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this))); }
 
@@ -43,7 +45,8 @@ class Barrier {
     HOPPER_ASM(
         "{ .reg .pred ended;\n"
         "again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1;\n"
-        "@!ended bra again; }" ::"r"(shared_address(this)), "r"(parity));
+        "@!ended bra again; }" ::"r"(shared_address(this)),
+        "r"(parity));
   }
 
  private:
@@ -57,8 +60,10 @@ __device__ inline void send_if(bool wanted, int block, void* to, const uint4& va
       "setp.ne.b32 wanted, %0, 0;\n"
       "mapa.shared::cluster.u32 to, %2, %1;\n"
       "mapa.shared::cluster.u32 barrier, %3, %1;\n"
-      "@wanted st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [to], {%4, %5, %6, %7}, [barrier]; }" ::"r"(int{wanted}),
-      "r"(block), "r"(shared_address(to)), "r"(shared_address(&barrier)), "r"(value.x), "r"(value.y), "r"(value.z), "r"(value.w));
+      "@wanted st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [to], {%4, %5, %6, %7}, [barrier]; "
+      "}" ::"r"(int{wanted}),
+      "r"(block), "r"(shared_address(to)), "r"(shared_address(&barrier)), "r"(value.x), "r"(value.y), "r"(value.z),
+      "r"(value.w));
 }
 
 __device__ inline void sync_cluster() { HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::); }

@@ -5,7 +5,6 @@
 
 #include "codelets/bodies.hpp"
 #include "runtime/cuda_handles.hpp"
-#include "runtime/tune.hpp"
 
 namespace tilery::codelets::cuda {
 
@@ -36,7 +35,8 @@ struct Grid {
 inline void raise_limits(const void* kernel, const Grid& grid) {
   thread_local std::unordered_set<const void*> raised, clustered;  // a GPU has one launching thread
   if (grid.shared_bytes > 0 && raised.insert(kernel).second) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes), "reserving shared memory");
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes),
+          "reserving shared memory");
   }
   if (grid.cluster && clustered.insert(kernel).second) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "allowing a large cluster");
@@ -49,12 +49,13 @@ bool use_hopper(const GpuWorker& on);
 class LaunchConfig : public cudaLaunchConfig_t {
  public:
   LaunchConfig(const GpuWorker& on, const void* kernel, const Grid& grid)
-      : cudaLaunchConfig_t{grid.blocks, dim3(grid.threads), static_cast<std::size_t>(grid.shared_bytes), on.stream, attributes_, 0} {
+      : cudaLaunchConfig_t{grid.blocks, dim3(grid.threads), static_cast<std::size_t>(grid.shared_bytes),
+                           on.stream,   attributes_,        0} {
     raise_limits(kernel, grid);
     if (grid.cluster) add(cudaLaunchAttributeClusterDimension).clusterDim = {grid.blocks.x, 1, 1};
     if (grid.cooperative) {
       add(cudaLaunchAttributeCooperative).cooperative = 1;
-    } else if (use_hopper(on) && !on.gives_way && tune("T_PDL", 1)) {
+    } else if (use_hopper(on) && !on.gives_way) {
       add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
     }
   }
@@ -125,12 +126,17 @@ __device__ T* held_shared(T* address) {
 /// Loads from global memory or else gives zero, without the branch that would hold up later loads.
 __device__ inline double load_if(bool valid, const double* from) {
   double value = 0;
-  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %1, 0; @valid ld.global.f64 %0, [%2]; }" : "+d"(value) : "r"(int{valid}), "l"(from) : "memory");
+  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %1, 0; @valid ld.global.f64 %0, [%2]; }"
+               : "+d"(value)
+               : "r"(int{valid}), "l"(from)
+               : "memory");
   return value;
 }
 
 __device__ inline void store_if(bool valid, double* to, double value) {
-  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %0, 0; @valid st.global.f64 [%1], %2; }" ::"r"(int{valid}), "l"(to), "d"(value) : "memory");
+  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %0, 0; @valid st.global.f64 [%1], %2; }" ::"r"(int{valid}),
+               "l"(to), "d"(value)
+               : "memory");
 }
 
 template <class T>

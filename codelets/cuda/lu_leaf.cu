@@ -1,4 +1,4 @@
-// LU with partial pivoting of up to 256 columns, in one launch of a team of thread blocks (see leaf.cuh).
+// LU with partial pivoting of up to 128 columns, in one launch of a team of thread blocks (see leaf.cuh).
 //
 // The columns are factored in strips that are held in registers, with one election a column. After a strip and a team
 // barrier, every block solves for the strip's rows of U by itself, and each warp updates the rest of its own rows on
@@ -11,7 +11,8 @@ namespace tilery::codelets {
 namespace cuda {
 namespace {
 
-constexpr int widest_leaf = team_threads;  // a thread solves for a column of U
+constexpr int widest_leaf = 128;         // a thread solves for a column of U
+constexpr int unhindered_threads = 128;  // four warps have a scheduler each
 constexpr int most_rows_a_thread = 8;
 
 // A thread has registers for 64 elements, and a lane copies one element of a pivot row.
@@ -25,16 +26,19 @@ class Strips {
  public:
   struct Shared {
     typename Vote::Side sides[2];
-    T pivot_rows[width][width];  // of the strip, each from its diagonal on
-    int2 origins[width];         // their positions and rows
-    T* addresses[2][width];      // of their first elements; for this strip and the one before, in turn
+    T pivot_rows[width][width];                   // of the strip, each from its diagonal on
+    int2 origins[width];                          // their positions and rows
+    T* addresses[2][width];                       // of their first elements; for this strip and the one before, in turn
     alignas(16) T lower[width][width];            // by columns
     alignas(16) T upper[widest_leaf][width + 2];  // right of the strip, by columns
   };
 
   __device__ Strips(const Leaf<T>& leaf, int rows_a_block)
-      : leaf_(leaf), shared_(*held_shared(dynamic_shared<Shared>())), election_(dynamic_shared<Shared>()->sides, leaf.board),
-        across_(held(leaf.a.across())), cols_(leaf.a.cols.extent) {
+      : leaf_(leaf),
+        shared_(*held_shared(dynamic_shared<Shared>())),
+        election_(dynamic_shared<Shared>()->sides, leaf.board),
+        across_(held(leaf.a.across())),
+        cols_(leaf.a.cols.extent) {
     const int local = threadIdx.x / 32 * 32 * ROWS + lane_id();
     first_row_ = held<int>(blockIdx.x * rows_a_block + local);
 #pragma unroll
@@ -47,26 +51,20 @@ class Strips {
   }
 
   __device__ void run() {
-    STAMP(-1);
     for (int first = 0;; first += width) {
       const int count = min(width, cols_ - first);
       const bool last = first + count == cols_;
       if (last) admit_next_kernel();
       factor_strip(first, count);
-      STAMP(1);
       __syncthreads();
       if (first > 0) store_upper(first - width);
       if (threadIdx.x < count) addresses(first)[threadIdx.x] = &leaf_.a(shared_.origins[threadIdx.x].y, 0);
       election_.sync();
-      STAMP(2);
       store_pivots(first, count);
       if (last) break;
       solve_for_upper(first);
-      STAMP(3);
       if (warp_has_rows_) update(cols_ - first - width);
-      STAMP(6);
     }
-    STAMP(-2);
   }
 
  private:
@@ -106,7 +104,8 @@ class Strips {
     typename Vote::Row& offer = election_.warp_offer(column);
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
-      if ((opaque(chosen) & 1U << r) == 0) continue;  // else the compiler would index the strip, and move it out of registers
+      if ((opaque(chosen) & 1U << r) == 0)
+        continue;  // else the compiler would index the strip, and move it out of registers
 #pragma unroll
       for (int c = 0; c < width; c += 2) *reinterpret_cast<Pair<T>*>(offer.values + c) = {strip[r][c], strip[r][c + 1]};
       offer.word(offer.words - 1) = make_uint4(position_[r], row(r), keys[r], 0);
@@ -120,13 +119,11 @@ class Strips {
     Strip strip;
     load(strip, count);
     if (warp_has_rows_) offer_best_row(strip, first);
-    STAMP(0);
     election_.send(first);
 #pragma unroll 1
     for (int j = 0; j < count; ++j) {
       const int column = first + j;
       const auto [pivot, divisor] = election_.receive(column);
-      FINE(12);
       const int2 origin = *reinterpret_cast<const int2*>(&pivot.position);
       const T element = pivot.values[lane];
       T multipliers[ROWS] = {};
@@ -143,10 +140,9 @@ class Strips {
         }
         offer_best_row(strip, column + 1);
       }
-      FINE(8);
       if (j + 1 < count) election_.send(column + 1);
 
-      // The rest is done while the offers travel.
+        // The rest is done while the offers travel.
 #pragma unroll
       for (int r = 0; r < ROWS; ++r) {
         store_if(position_[r] != retired, at_[r], multipliers[r]);
@@ -172,7 +168,8 @@ class Strips {
     const int column = first + width + threadIdx.x;
     if (column >= cols_) return;
 #pragma unroll 1
-    for (int j = blockIdx.x; j < width; j += gridDim.x) addresses(first)[j][column * across_] = shared_.upper[threadIdx.x][j];
+    for (int j = blockIdx.x; j < width; j += gridDim.x)
+      addresses(first)[j][column * across_] = shared_.upper[threadIdx.x][j];
   }
 
   __device__ void solve_for_upper(int first) const {
@@ -191,7 +188,6 @@ class Strips {
       if (k(i) < width) shared_.lower[k(i)][j] = lower[i];
     }
     __syncthreads();
-    STAMP(4);
     if (column - lane_id() < cols_) {
 #pragma unroll
       for (int solved = 0; solved < width; ++solved) {
@@ -199,7 +195,8 @@ class Strips {
         for (int i = solved + 1; i < width; ++i) values[i] = fma(-shared_.lower[solved][i], values[solved], values[i]);
       }
 #pragma unroll
-      for (int i = 0; i < width; i += 2) *reinterpret_cast<Pair<T>*>(&shared_.upper[threadIdx.x][i]) = {values[i], values[i + 1]};
+      for (int i = 0; i < width; i += 2)
+        *reinterpret_cast<Pair<T>*>(&shared_.upper[threadIdx.x][i]) = {values[i], values[i + 1]};
     }
     __syncthreads();
   }
@@ -238,7 +235,8 @@ class Strips {
       T* rows[4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        rows[i] = reinterpret_cast<T*>(__shfl_sync(all_lanes, reinterpret_cast<std::uintptr_t>(mine), 8 * i + lane_g()));
+        rows[i] =
+            reinterpret_cast<T*>(__shfl_sync(all_lanes, reinterpret_cast<std::uintptr_t>(mine), 8 * i + lane_g()));
         if (rows[i] != nullptr) rows[i] += 2 * lane_t() * across_;
       }
       Patch<width> lower;
@@ -253,9 +251,11 @@ class Strips {
         for (int k = 0; k < width / 8; ++k) {
 #pragma unroll
           for (int j = 0; j < batch / 8; ++j) {
-            const auto upper = *reinterpret_cast<const Pair<T>*>(&shared_.upper[done + 8 * j + lane_g()][8 * k + 2 * lane_t()]);
+            const auto upper =
+                *reinterpret_cast<const Pair<T>*>(&shared_.upper[done + 8 * j + lane_g()][8 * k + 2 * lane_t()]);
 #pragma unroll
-            for (int i = 0; i < 2; ++i) values.parts[i][j] = mma(lower.parts[i][k], Pair<T>{-upper.x, -upper.y}, values.parts[i][j]);
+            for (int i = 0; i < 2; ++i)
+              values.parts[i][j] = mma(lower.parts[i][k], Pair<T>{-upper.x, -upper.y}, values.parts[i][j]);
           }
         }
         values.for_each(rows, across_, done, rest, [](T& value, T* at, bool valid) { store_if(valid, at, value); });
@@ -275,7 +275,8 @@ class Strips {
 };
 
 template <class T, int ROWS, bool CLUSTER>
-__global__ void __launch_bounds__(team_threads, 1) factor_strips(const __grid_constant__ Leaf<T> leaf, int rows_a_block) {
+__global__ void __launch_bounds__(team_threads, 1)
+    factor_strips(const __grid_constant__ Leaf<T> leaf, int rows_a_block) {
   if constexpr (CLUSTER && !compiling_for_hopper) {
     __trap();
   } else if (leaf.begin()) {
@@ -309,11 +310,13 @@ struct Team {
 Team choose_team(const GpuWorker& on, Index rows) {
   const bool clusters = use_hopper(on) && fits_large_cluster(on);
   for (int each = 1; clusters && each <= most_rows_a_thread; each *= 2) {
-    // Up to four warps have an SM's schedulers to themselves.
-    const auto blocks = std::min<Index>(largest_cluster, std::bit_ceil<std::uint64_t>(divide_up<Index>(rows, tune("T_SHARE", team_threads / 2))));
-    if (rows <= largest_cluster * team_threads * each) return {each, static_cast<int>(blocks), true};
+    const auto blocks =
+        std::min<Index>(largest_cluster, std::bit_ceil<std::uint64_t>(divide_up<Index>(rows, unhindered_threads)));
+    const Index threads = each == 1 ? unhindered_threads : team_threads;
+    if (rows <= largest_cluster * threads * each) return {each, static_cast<int>(blocks), true};
   }
-  for (int each = 4; each <= most_rows_a_thread; each *= 2) {  // wider strips need more shared memory than some cards have
+  for (int each = 4; each <= most_rows_a_thread;
+       each *= 2) {  // wider strips need more shared memory than some cards have
     const Index blocks = divide_up<Index>(rows, team_threads * each);
     if (blocks <= on.card.sms) return {each, static_cast<int>(blocks), false};
   }
@@ -337,7 +340,7 @@ void launch_strips(GpuWorker& on, const Team& team, Leaf<T>& leaf) {
 // The more rows a block has, the sooner its updates take longer than launches of gemm would.
 Index bodies::lu_leaf_width(GpuWorker& on, Index rows) {
   const int each = cuda::choose_team(on, rows).rows_a_thread;
-  return each == 0 ? cuda::streamed_width : each == 1 ? tune("T_LEAF1", 256) : each == 2 ? tune("T_LEAF2", 128) : each == 4 ? tune("T_LEAF4", 128) : tune("T_LEAF8", 64);
+  return each == 0 ? cuda::streamed_width : each <= 2 ? cuda::widest_leaf : cuda::widest_leaf / 2;
 }
 
 template <class T>
@@ -362,7 +365,6 @@ void bodies::lu_leaf(GpuWorker& on, Block<T> a, Index col, Block<Index> pivots, 
     default:
       launch_streamed(on, leaf);
   }
-  DUMP("leaf", a.rows, pivots.rows);
   on.statuses.before = on.statuses.after;  // for the panel's next leaf
   swap_rows(on, Direction::forward, pivots, a, first);
 }

@@ -5,7 +5,8 @@ namespace tilery::codelets::cuda {
 namespace {
 
 template <class T>
-__global__ void __launch_bounds__(team_threads, 2) factor_streamed(const __grid_constant__ Leaf<T> leaf, int* positions) {
+__global__ void __launch_bounds__(team_threads, 2)
+    factor_streamed(const __grid_constant__ Leaf<T> leaf, int* positions) {
   using Vote = Election<T, streamed_width, false>;
   using Row = typename Vote::Row;
   __shared__ typename Vote::Side sides[2];
@@ -29,7 +30,8 @@ __global__ void __launch_bounds__(team_threads, 2) factor_streamed(const __grid_
         const T multiplier = at[-across] = divisor.divide(at[-across]);
 #pragma unroll
         for (int c = 0; c + 1 < streamed_width; ++c) {
-          if (column + c < cols) at[c * across] = mine.values[c] = fma(-multiplier, pivot.values[c + 1], mine.values[c]);
+          if (column + c < cols)
+            at[c * across] = mine.values[c] = fma(-multiplier, pivot.values[c + 1], mine.values[c]);
         }
       }
       if (best.rank(column).improve(mine.rank(column))) best = mine;
@@ -54,7 +56,8 @@ template <class T>
 void launch_streamed(GpuWorker& on, Leaf<T> leaf) {
   const int blocks = 2 * on.card.sms;
   leaf.board = on.scratch<Offer<T, streamed_width>>(2 * blocks);
-  launch(on, factor_streamed<T>, {.blocks = dim3(blocks), .threads = team_threads, .cooperative = true}, leaf, on.scratch<int>(leaf.a.rows.extent));
+  launch(on, factor_streamed<T>, {.blocks = dim3(blocks), .threads = team_threads, .cooperative = true}, leaf,
+         on.scratch<int>(leaf.a.rows.extent));
 }
 
 template void launch_streamed(GpuWorker&, Leaf<double>);

@@ -97,7 +97,8 @@ Operand<T> make_operand(GpuWorker& on, const Block<T>& a, const Cut& rows, const
   } else {
     T** table = on.scratch<T*>(pieces.size());
     // CUDA has staged pageable memory by the time that this returns.
-    check(cudaMemcpyAsync(table, pieces.data(), pieces.size() * sizeof(T*), cudaMemcpyHostToDevice, on.stream), "sending a table of tiles");
+    check(cudaMemcpyAsync(table, pieces.data(), pieces.size() * sizeof(T*), cudaMemcpyHostToDevice, on.stream),
+          "sending a table of tiles");
     operand.far_table = table;
   }
   return operand;

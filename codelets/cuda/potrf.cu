@@ -57,7 +57,6 @@ __device__ int factor_diagonal(Block& block, const Strided<T>& to, int size) {
   if (row == 0) failed = sweep_block;
   const auto solve = [&](int q) {
     __syncthreads();
-    STAMP(8);
     if (row < sweep_block) {
       T own[8];
       const T pivot = solve_row(strip, 8 * q, row, own);
@@ -66,7 +65,6 @@ __device__ int factor_diagonal(Block& block, const Strided<T>& to, int size) {
       for (int j = 0; j < 8; ++j) strip.solved[j][row] = own[j];
     }
     __syncthreads();
-    STAMP(9);
   };
   __syncthreads();
   block.sweep(to, size, size, 0, true, Block::warp_row() / 8 + 2, solve, [&](int q, int ahead) {
@@ -93,9 +91,7 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
   const int steps = divide_up(factor.order, sweep_block);
   const int tickets = steps * (steps + 1) / 2;
 
-  STAMP(-1);
   for (int ticket; (ticket = factor.progress.draw_ticket(tickets)) < tickets;) {
-    STAMP(0);
     if (ticket == 0 && threadIdx.x == 0) carry_forward(statuses);
     if (ticket == tickets - 1) admit_next_kernel();
     int j = 0;
@@ -107,14 +103,12 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
     Block block;
     block.load(corner(a, row, col), rows, cols, i == j);
     block.scale(T{-1});
-    STAMP(1);
     for (int done = 0; done < j;) {
       const int ready = factor.progress.wait(i, j, done);
-      STAMP(3);
       const int k = done * sweep_block;
-      block.add_product(corner(a, row, k), corner(a, col, k), rows, cols, (ready - done) * sweep_block, true, factor.aligned, factor.aligned);
+      block.add_product(corner(a, row, k), corner(a, col, k), rows, cols, (ready - done) * sweep_block, true,
+                        factor.aligned, factor.aligned);
       done = ready;
-      STAMP(4);
     }
     if (i == j) {
       const int failed = factor_diagonal(block, corner(a, row, col), rows);
@@ -123,17 +117,12 @@ __global__ void __launch_bounds__(sweep_threads, 2) potrf_sweep(const Factor<T> 
       }
     } else {
       factor.progress.wait(j, j, j);
-      STAMP(7);
       block.diagonal().load(corner(a, col, col), cols, 0, Diag::non_unit);
       __syncthreads();
-      STAMP(2);
       block.substitute(corner(a, row, col), rows, cols, 0);
-      STAMP(5);
     }
     factor.progress.publish(i, j + 1);
-    STAMP(6);
   }
-  STAMP(-2);
 }
 
 }  // namespace
@@ -145,11 +134,10 @@ void bodies::potrf(GpuWorker& on, Block<T> a, Index first) {
   const int order = static_cast<int>(a.rows);
   const int steps = divide_up(order, sweep_block);
   // Just enough thread blocks to keep up with the diagonal: the others would hold SMs that updates could use.
-  const int blocks = std::min({steps * (steps + 1) / 2, std::max<int>(2 * steps, steps * steps / tune("T_POTRF", 12)), 2 * on.card.sms});
+  const int blocks = std::min({steps * (steps + 1) / 2, std::max(2 * steps, steps * steps / 12), 2 * on.card.sms});
   const Factor<T> factor{make_strided(a), order, aligned(&a(0, 0), a.ld), first, on.statuses, {on.signals()}};
   const Grid grid{dim3(blocks), sweep_threads, SweepBlock<T, false, false>::shared_bytes(on)};
   launch(on, a.transposed ? potrf_sweep<T, true> : potrf_sweep<T, false>, grid, factor);
-  DUMP("potrf", order, blocks);
 }
 
 template void bodies::potrf(GpuWorker&, Block<double>, Index);

@@ -28,7 +28,9 @@ class BlockOrder {
         rows_((mirrored_ ? product.cols : product.rows).template spans<SIZE>()),
         cols_((mirrored_ ? product.rows : product.cols).template spans<SIZE>()) {}
 
-  __host__ __device__ int count() const { return triangular_ ? rows_ * cols_ - cols_ * (cols_ - 1) / 2 : rows_ * cols_; }
+  __host__ __device__ int count() const {
+    return triangular_ ? rows_ * cols_ - cols_ * (cols_ - 1) / 2 : rows_ * cols_;
+  }
 
   /// (row, column).
   __device__ int2 operator[](int index) const {
@@ -36,7 +38,8 @@ class BlockOrder {
     index -= first * rows_;
     int row = 0;
     if (triangular_) {
-      for (int size = band * rows_ - band * (band - 1) / 2; first + band < cols_ && index >= size; size -= band * band) {
+      for (int size = band * rows_ - band * (band - 1) / 2; first + band < cols_ && index >= size;
+           size -= band * band) {
         index -= size;
         first += band;
       }
@@ -73,12 +76,18 @@ struct Target {
 
 template <class T>
 __device__ Target<T> target_of(const Product<T>& product, const Span& rows, const Span& cols) {
-  return {product.c.address(rows, cols), product.c.ld, rows.size, cols.size, rows.start == cols.start ? product.part : Part::whole,
-          product.c.aligned, product.alpha, product.beta};
+  return {product.c.address(rows, cols),
+          product.c.ld,
+          rows.size,
+          cols.size,
+          rows.start == cols.start ? product.part : Part::whole,
+          product.c.aligned,
+          product.alpha,
+          product.beta};
 }
 
 /// Stores a warp's tile, whose corner is (row, col) in the block. Loads go in batches, to pay their latency seldom.
-template <bool RED = false, class T, int M, int N>
+template <class T, int M, int N>
 __device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Target<T>& to) {
   const bool in_pairs = to.aligned && to.part == Part::whole && row + 16 * M <= to.rows && col + 8 * N <= to.cols;
   const bool reads = to.beta != T{0};
@@ -97,15 +106,10 @@ __device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Tar
       }
     };
     const auto combine = [&](Pair<T>& value, T*, int i, int e) {
-      value = {to.alpha * tile.c[i][j].at[0][e] + to.beta * value.x, to.alpha * tile.c[i][j].at[1][e] + to.beta * value.y};
+      value = {to.alpha * tile.c[i][j].at[0][e] + to.beta * value.x,
+               to.alpha * tile.c[i][j].at[1][e] + to.beta * value.y};
     };
-    if (RED && in_pairs && to.beta == T{1}) {
-      for_each([&](Pair<T>&, T* at, int i, int e) {
-        __builtin_assume(__isGlobal(at));
-        atomicAdd(at, to.alpha * tile.c[i][j].at[0][e]);
-        atomicAdd(at + 1, to.alpha * tile.c[i][j].at[1][e]);
-      });
-    } else if (in_pairs) {
+    if (in_pairs) {
       if (reads) for_each([](Pair<T>& value, T* at, int, int) { value = *reinterpret_cast<Pair<T>*>(at); });
       for_each(combine);
       for_each([](Pair<T>& value, T* at, int, int) { *reinterpret_cast<Pair<T>*>(at) = value; });

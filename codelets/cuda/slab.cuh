@@ -13,7 +13,8 @@ __device__ void copy_async(T* to, const T* from) {
   if constexpr (WIDTH * sizeof(T) == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from), "n"(WIDTH * sizeof(T)) : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from), "n"(WIDTH * sizeof(T))
+                 : "memory");
   }
 #else
   for (int i = 0; i < WIDTH; ++i) to[i] = from[i];
@@ -25,7 +26,9 @@ template <class T>
 __device__ void copy_or_clear_async(T* to, const T* from, bool valid) {
 #if __CUDA_ARCH__ >= 800
   const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared), "l"(from), "n"(sizeof(T)), "r"(valid ? int{sizeof(T)} : 0) : "memory");
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared), "l"(from), "n"(sizeof(T)),
+               "r"(valid ? int{sizeof(T)} : 0)
+               : "memory");
 #else
   *to = valid ? *from : T{};
 #endif

@@ -17,13 +17,16 @@ constexpr int moving_threads = 256;
 constexpr int moves_a_thread = moves_a_batch / moving_threads;
 constexpr int columns_a_block = 4;
 constexpr int gathering_threads = 1024;
-constexpr Index copies_bytes = 16 << 20;  // stay in the L2 cache
+constexpr Index rows_a_swap = 6;                // rewriting this many rows costs as much as one swap
+constexpr Index fewest_gathered_columns = 256;  // to pay for two more launches
+constexpr Index copies_bytes = 16 << 20;        // stay in the L2 cache
 
 struct alignas(8) Move {
   int to, from;  // equal if there is nothing to do
 };
 
-__global__ void trace_swaps(const Status* guard, const __grid_constant__ Pieces<Index> pivots, Index first, Move* moves) {
+__global__ void trace_swaps(const Status* guard, const __grid_constant__ Pieces<Index> pivots, Index first,
+                            Move* moves) {
   __shared__ __align__(16) int partners[batch];
   if (!enter(guard)) return;
   const int top = blockIdx.x * batch;
@@ -39,14 +42,16 @@ __global__ void trace_swaps(const Status* guard, const __grid_constant__ Pieces<
   if (index < batch || to < top || to >= top + batch) {
     for (int end = divide_up(count, 16) * 16; end > 0; end -= 16) {
 #pragma unroll
-      for (int i = end - 1; i >= end - 16; --i) from = from == top + i ? partners[i] : from == partners[i] ? top + i : from;
+      for (int i = end - 1; i >= end - 16; --i)
+        from = from == top + i ? partners[i] : from == partners[i] ? top + i : from;
     }
   }
   moves[blockIdx.x * moves_a_batch + index] = {to, from};
 }
 
 template <class T>
-__global__ void __launch_bounds__(moving_threads) move_rows(const Status* guard, const __grid_constant__ Pieces<T> a, const Move* moves, int batches, bool forward) {
+__global__ void __launch_bounds__(moving_threads)
+    move_rows(const Status* guard, const __grid_constant__ Pieces<T> a, const Move* moves, int batches, bool forward) {
   if (!enter(guard)) return;
   const Span cols = a.cols.template span<columns_a_block>(blockIdx.x);
   for (int step = 0; step < batches; ++step) {
@@ -84,7 +89,8 @@ __global__ void number_rows(const Status* guard, int rows, int* sources) {
 
 // A thread block takes one column at a time, and has scratch memory for a copy of it.
 template <class T>
-__global__ void __launch_bounds__(gathering_threads) gather_rows(const Status* guard, const __grid_constant__ Pieces<T> a, const int* sources, T* copies) {
+__global__ void __launch_bounds__(gathering_threads)
+    gather_rows(const Status* guard, const __grid_constant__ Pieces<T> a, const int* sources, T* copies) {
   if (!enter(guard)) return;
   T* copy = copies + Index{blockIdx.x} * a.rows.extent;
   const auto pass = [&](auto load, auto store) {
@@ -108,7 +114,8 @@ __global__ void __launch_bounds__(gathering_threads) gather_rows(const Status* g
 
 template <class T>
 void launch_moves(GpuWorker& on, const Pieces<T>& a, const Move* moves, int batches, Direction direction) {
-  launch(on, move_rows<T>, {dim3(a.cols.template spans<columns_a_block>()), moving_threads}, on.statuses.guard, a, moves, batches, direction == Direction::forward);
+  launch(on, move_rows<T>, {dim3(a.cols.template spans<columns_a_block>()), moving_threads}, on.statuses.guard, a,
+         moves, batches, direction == Direction::forward);
 }
 
 }  // namespace
@@ -120,16 +127,20 @@ void bodies::swap_rows(GpuWorker& on, Direction direction, Block<Index> pivots, 
   const ScratchScope scope(on);
   const int batches = divide_up(static_cast<int>(pivots.rows), batch);
   Move* moves = on.scratch<Move>(Index{batches} * moves_a_batch);
-  launch(on, trace_swaps, {dim3(batches, moves_a_batch / tracing_threads), tracing_threads}, on.statuses.guard, make_pieces(on, pivots), first, moves);
+  launch(on, trace_swaps, {dim3(batches, moves_a_batch / tracing_threads), tracing_threads}, on.statuses.guard,
+         make_pieces(on, pivots), first, moves);
   const Index gatherers = std::min<Index>(on.card.sms, copies_bytes / (a.rows * Index{sizeof(T)}));
-  const bool dense = !a.transposed && pivots.rows > batch && pivots.rows * tune("T_DENSE", 6) >= a.rows && a.cols >= 256 && gatherers >= on.card.sms / 4;
+  const bool dense = !a.transposed && pivots.rows > batch && pivots.rows * rows_a_swap >= a.rows &&
+                     a.cols >= fewest_gathered_columns && gatherers >= on.card.sms / 4;
   if (!dense) return launch_moves(on, make_pieces(on, a), moves, batches, direction);
 
   const int rows = static_cast<int>(a.rows);
   int* sources = on.scratch<int>(rows);
   launch(on, number_rows, {dim3(divide_up(rows, moving_threads)), moving_threads}, on.statuses.guard, rows, sources);
-  launch_moves(on, make_pieces(on, Block<int>{{.rows = rows, .cols = 1, .ld = rows, .base = sources}}), moves, batches, direction);
-  launch(on, gather_rows<T>, {dim3(gatherers), gathering_threads}, on.statuses.guard, make_pieces(on, a), sources, on.scratch<T>(gatherers * rows));
+  launch_moves(on, make_pieces(on, Block<int>{{.rows = rows, .cols = 1, .ld = rows, .base = sources}}), moves, batches,
+               direction);
+  launch(on, gather_rows<T>, {dim3(gatherers), gathering_threads}, on.statuses.guard, make_pieces(on, a), sources,
+         on.scratch<T>(gatherers * rows));
 }
 
 template void bodies::swap_rows(GpuWorker&, Direction, Block<Index>, Block<double>, Index);

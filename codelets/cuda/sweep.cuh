@@ -72,12 +72,14 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
 
   /// Adds X L^T, of `rows` x `depth` and `cols` x `depth` elements. The sum runs in the direction of the sweep, so it
   /// gives the same bits however its terms became ready.
-  __device__ void add_product(const Strided<T>& x, const Strided<T>& l, int rows, int cols, int depth, bool forward, bool x_aligned, bool l_aligned) {
+  __device__ void add_product(const Strided<T>& x, const Strided<T>& l, int rows, int cols, int depth, bool forward,
+                              bool x_aligned, bool l_aligned) {
     const int slabs = divide_up(depth, slab_depth);
     int k = forward ? 0 : (slabs - 1) * slab_depth;
     this->template fetch_and_add<sweep_stages>(Reader(warp_row(), 0), stages(), slabs, [&](T* stage) {
       Reader::A::template fill<sweep_threads>(stage, &x(0, k), X_DEEP ? x.down : x.across, rows, depth - k, x_aligned);
-      Reader::B::template fill<sweep_threads>(stage + Reader::A::size, &l(0, k), L_DEEP ? l.down : l.across, cols, depth - k, l_aligned);
+      Reader::B::template fill<sweep_threads>(stage + Reader::A::size, &l(0, k), L_DEEP ? l.down : l.across, cols,
+                                              depth - k, l_aligned);
       k += forward ? slab_depth : -slab_depth;
     });
   }
@@ -98,7 +100,8 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
   /// solve(q) takes the strip from `given` to `solved`. factors(q, ahead) is the lane's part of L's square
   /// (q + ahead, q), and is also asked for squares past the end. Only the warp's first `needed` strips are updated.
   template <class Solve, class Factors>
-  __device__ void sweep(const Strided<T>& to, int rows, int cols, int flip, bool below, int needed, Solve solve, Factors factors) {
+  __device__ void sweep(const Strided<T>& to, int rows, int cols, int flip, bool below, int needed, Solve solve,
+                        Factors factors) {
     const int row = held(warp_row() + 2 * lane_g());
     T* const given = held_shared(&strip().given[row][2 * lane_t()]);
     T* const solved = held_shared(&strip().solved[2 * lane_t()][row]);
@@ -110,7 +113,8 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
 #pragma unroll 1
     for (int q = 0; q < sweep_squares; ++q, col += 8, at += 8 * across) {
 #pragma unroll
-      for (int r = 0; r < 2; ++r) Strip<T>::pair(given[r * std::extent_v<typename Strip<T>::Row>]) = {c[0][0].at[r][0], c[0][0].at[r][1]};
+      for (int r = 0; r < 2; ++r)
+        Strip<T>::pair(given[r * std::extent_v<typename Strip<T>::Row>]) = {c[0][0].at[r][0], c[0][0].at[r][1]};
       solve(q);
       const Pair<T> first = Strip<T>::pair(solved[0]), second = Strip<T>::pair(solved[column_pitch]);
       const Fragment<T> x{{{first.x, second.x}, {first.y, second.y}}};
@@ -118,8 +122,9 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
 #pragma unroll
       for (int ahead = 1; ahead < sweep_squares; ++ahead) right[ahead] = factors(q, ahead);
 #pragma unroll
-      for (int e = 0; e < 4; ++e) store_if(((col + e % 2) ^ flip) < ends[e / 2], at + e / 2 * to.down + e % 2 * across, x.at[e / 2][e % 2]);
-      // The later columns move up to the front, so this loop need not be unrolled.
+      for (int e = 0; e < 4; ++e)
+        store_if(((col + e % 2) ^ flip) < ends[e / 2], at + e / 2 * to.down + e % 2 * across, x.at[e / 2][e % 2]);
+        // The later columns move up to the front, so this loop need not be unrolled.
 #pragma unroll
       for (int ahead = 1; ahead < sweep_squares; ++ahead) {
         if (ahead % 2 == 0 && q + ahead >= needed) break;

@@ -8,16 +8,15 @@ namespace {
 constexpr int blocks_an_sm = 3;
 
 template <class T, bool X_DEEP, bool L_DEEP>
-__global__ void __launch_bounds__(sweep_threads, blocks_an_sm) trsm_sweep(const __grid_constant__ System<T> system, const Progress progress) {
+__global__ void __launch_bounds__(sweep_threads, blocks_an_sm)
+    trsm_sweep(const __grid_constant__ System<T> system, const Progress progress) {
   if (!enter(system.guard)) return;
   const bool forward = system.forward();
   const int flip = flip_of(system.triangle.uplo);
   const int row_blocks = system.rows.template spans<sweep_block>();
   const int tickets = system.steps() * row_blocks;
 
-  STAMP(-1);
   for (int ticket; (ticket = progress.draw_ticket(tickets)) < tickets;) {
-    STAMP(0);
     const int step = ticket / row_blocks, row_block = ticket % row_blocks;
     const int col = system.start(step);
     const int cols = min(sweep_block, system.order - col);
@@ -28,34 +27,30 @@ __global__ void __launch_bounds__(sweep_threads, blocks_an_sm) trsm_sweep(const 
     block.load(corner(x, 0, col), rows.size, cols, false);
     block.diagonal().load(corner(system.l, col, col), cols, flip, system.triangle.diag);
     block.scale(-system.alpha);
-    STAMP(2);
     for (int done = 0; done < step;) {
       const int ready = progress.wait(row_block, row_block, done);
-      STAMP(3);
       const int k = system.start(forward ? done : ready - 1);
       const int depth = min((ready - done) * sweep_block, system.order - k);
-      block.add_product(corner(x, 0, k), corner(system.l, col, k), rows.size, cols, depth, forward, system.x.aligned, system.l_aligned);
+      block.add_product(corner(x, 0, k), corner(system.l, col, k), rows.size, cols, depth, forward, system.x.aligned,
+                        system.l_aligned);
       done = ready;
-      STAMP(4);
     }
     __syncthreads();
     if (!forward) block.reverse();
     block.substitute(corner(x, 0, col), rows.size, cols, flip);
-    STAMP(5);
     progress.publish(row_block, step + 1);
-    STAMP(6);
   }
-  STAMP(-2);
 }
 
 template <class T>
 void launch_sweep(GpuWorker& on, const System<T>& system, bool l_transposed) {
   const int steps = system.steps();
   // More thread blocks than can make progress would only hold SMs that other streams could use.
-  const int useful = system.rows.template spans<sweep_block>() * (on.gives_way ? std::min<int>(steps, tune("T_USE", 1) + steps / 4) : steps);
+  const int useful = system.rows.template spans<sweep_block>() * (on.gives_way ? 1 + steps / 4 : steps);
   const dim3 blocks(std::min(useful, blocks_an_sm * on.card.sms));
   with_flags(system.x.transposed, l_transposed, [&](auto x_deep, auto l_deep) {
-    launch(on, trsm_sweep<T, x_deep, l_deep>, {blocks, sweep_threads, SweepBlock<T, x_deep, l_deep>::shared_bytes(on)}, system, Progress{on.signals()});
+    launch(on, trsm_sweep<T, x_deep, l_deep>, {blocks, sweep_threads, SweepBlock<T, x_deep, l_deep>::shared_bytes(on)},
+           system, Progress{on.signals()});
   });
 }
 
@@ -74,8 +69,9 @@ void bodies::trsm(GpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
   }
 
   // With many right-hand sides, gemm is the faster way to apply the blocks far from the diagonal.
-  const Index largest_sweep = tune("T_SWEEP", 1024);
-  if (a.rows > largest_sweep && a.rows * b.cols >= tune("T_SWEEPAREA", 4 << 20)) {
+  constexpr Index largest_sweep = 1024;
+  constexpr Index smallest_split = 4 << 20;  // elements of B
+  if (a.rows > largest_sweep && a.rows * b.cols >= smallest_split) {
     const Index top = divide_up(a.rows / 2, largest_sweep) * largest_sweep;
     const bool forward = triangle.uplo == Uplo::lower;
     const Index first = forward ? 0 : top, second = forward ? top : 0;
@@ -86,10 +82,15 @@ void bodies::trsm(GpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
     return trsm(on, triangle, T{1}, a.block(second, second, second_size, second_size), rest);
   }
 
-  const System<T> system{rows, static_cast<int>(a.rows), triangle, alpha, make_strided(a), aligned(&a(0, 0), a.ld), on.statuses.guard,
+  const System<T> system{rows,
+                         static_cast<int>(a.rows),
+                         triangle,
+                         alpha,
+                         make_strided(a),
+                         aligned(&a(0, 0), a.ld),
+                         on.statuses.guard,
                          make_operand(on, transpose(b), rows, row_cut(b))};
   b.cols <= most_thin_sides ? launch_thin_solve(on, system) : launch_sweep(on, system, a.transposed);
-  DUMP("trsm", a.rows, b.cols);
 }
 
 template void bodies::trsm(GpuWorker&, Triangle, double, Block<double>, Block<double>);

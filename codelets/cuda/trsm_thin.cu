@@ -25,7 +25,8 @@ __device__ void subtract_known(const System<T>& system, const Progress& progress
   for (int e = 0; e < 2 * most_thin_sides; ++e) {
     const int side = e / 2, unknown = top + row + e % 2 * 32;
     const bool mine = side < sides && lane_t() == 0 && unknown < system.order;
-    sums[e % 2][side] = mine ? -system.alpha * system.x.address(system.rows.at(side), {})[unknown * system.x.across()] : T{0};
+    sums[e % 2][side] =
+        mine ? -system.alpha * system.x.address(system.rows.at(side), {})[unknown * system.x.across()] : T{0};
   }
 
   for (int done = 0; done < step; ++done) {
@@ -56,6 +57,7 @@ __device__ void subtract_known(const System<T>& system, const Progress& progress
 
 #pragma unroll
   for (int e = 0; e < 2 * most_thin_sides; ++e) {
+    if (e / 2 >= sides) break;
     T sum = sums[e % 2][e / 2];
     sum += __shfl_xor_sync(all_lanes, sum, 1);
     sum += __shfl_xor_sync(all_lanes, sum, 2);
@@ -63,36 +65,33 @@ __device__ void subtract_known(const System<T>& system, const Progress& progress
   }
 }
 
-// For one warp. Gives the lane the unknowns `lane` and `lane + 32`.
+// For one warp. Turns the lane's elements `lane` and `lane + 32` of the negated right-hand side into unknowns.
 template <class T>
-__device__ void substitute(const DiagonalBlock<T>& l, T (&rest)[sweep_block], T (&own)[2]) {
+__device__ void substitute(const DiagonalBlock<T>& l, T (&own)[2]) {
   const int lane = held(lane_id());
-  own[0] = rest[lane];
-  own[1] = rest[lane + 32];
-#pragma unroll 1
-  for (int q = 0; q < sweep_squares; ++q) {
-    T solved[8];
 #pragma unroll
-    for (int j = 0; j < 8; ++j) solved[j] = rest[8 * q + j];
-    l.solve(q, solved);
-    T mine = solved[0];
+  for (int half = 0; half < 2; ++half) {
+    const Divisor<T> divisor = l.divisors[lane + 32 * half];
 #pragma unroll
-    for (int j = 1; j < 8; ++j) mine = opaque(lane % 8) == j ? solved[j] : mine;
+    for (int first = 0; first < 32; first += 8) {
+      const int q = first / 8 + 4 * half;
+      const T(&near)[8] = l.squares[l.index(q, q) + max(lane / 8 - first / 8, 0)][lane % 8];
+      const T(&far)[8] = l.squares[l.index(4, q) + lane / 8][lane % 8];
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const int square = lane / 8 + 4 * half;
-      T updated = own[half];
-#pragma unroll
-      for (int j = 0; j < 8; ++j) updated = fma(solved[j], l.squares[l.index(max(square, q), q)][lane % 8][j], updated);
-      own[half] = square > q ? updated : square == q ? mine : own[half];
-      if (square == q + 1) rest[lane + 32 * half] = updated;
+      for (int j = 0; j < 8; ++j) {
+        const T unknown = __shfl_sync(all_lanes, divisor.divide(own[half]), first + j);
+        const T updated = fma(unknown, near[j], own[half]);
+        own[half] = lane > first + j ? updated : own[half];
+        if (half == 0) own[1] = fma(unknown, far[j], own[1]);
+      }
     }
-    __syncwarp();
+    own[half] = divisor.divide(own[half]);
   }
 }
 
 template <class T>
-__global__ void __launch_bounds__(sweep_threads, 3) trsm_thin(const __grid_constant__ System<T> system, const Progress progress) {
+__global__ void __launch_bounds__(sweep_threads, 3)
+    trsm_thin(const __grid_constant__ System<T> system, const Progress progress) {
   __shared__ DiagonalBlock<T> diagonal;
   __shared__ __align__(16) Sides<T> rest;
   if (!enter(system.guard)) return;
@@ -105,8 +104,8 @@ __global__ void __launch_bounds__(sweep_threads, 3) trsm_thin(const __grid_const
     subtract_known(system, progress, step, rest);
     __syncthreads();
     if (x == nullptr) continue;
-    T own[2];
-    substitute(diagonal, rest[side], own);
+    T own[2] = {rest[side][lane_id()], rest[side][lane_id() + 32]};
+    substitute(diagonal, own);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       const int unknown = top + ((lane_id() + 32 * half) ^ flip);
@@ -122,7 +121,8 @@ __global__ void __launch_bounds__(sweep_threads, 3) trsm_thin(const __grid_const
 template <class T>
 void launch_thin_solve(GpuWorker& on, const System<T>& system) {
   static_assert(2 * most_thin_sides * runtime::largest_tile <= runtime::Signals::count);
-  launch(on, trsm_thin<T>, {dim3(std::min(system.steps(), 3 * on.card.sms)), sweep_threads}, system, Progress{on.signals()});
+  launch(on, trsm_thin<T>, {dim3(std::min(system.steps(), 3 * on.card.sms)), sweep_threads}, system,
+         Progress{on.signals()});
 }
 
 template void launch_thin_solve(GpuWorker&, const System<double>&);

@@ -113,11 +113,13 @@ struct WarpTile {
     };
 #pragma unroll 1
     for (int index = 0; index < STAGES - 1; ++index) fetch(index);
-    add(reader, count, [&](int index) { fetch(index + STAGES - 1); }, [&](int index) {
-      wait_for_copies<STAGES - 2>();
-      __syncthreads();
-      return stage(index);
-    });
+    add(
+        reader, count, [&](int index) { fetch(index + STAGES - 1); },
+        [&](int index) {
+          wait_for_copies<STAGES - 2>();
+          __syncthreads();
+          return stage(index);
+        });
   }
 };
 

@@ -7,44 +7,53 @@ namespace tilery::c {
 namespace {
 
 template <class T>
-Index gemm(const char* routine, char transa, char transb, Index m, Index n, Index k, T alpha, const T* a, Index lda, const T* b, Index ldb, T beta, T* c, Index ldc) {
-  return CheckedCall(routine, {"transa", "transb", "m", "n", "k", "alpha", "a", "lda", "b", "ldb", "beta", "c", "ldc"}).run([&](const CheckedCall& call) {
-    const Op op_a = call.op("transa", transa);
-    const Op op_b = call.op("transb", transb);
-    call.size("m", m);
-    call.size("n", n);
-    call.size("k", k);
-    const auto left = op_a == Op::none ? call.matrix("a", a, m, k, "lda", lda) : call.matrix("a", a, k, m, "lda", lda);
-    const auto right = op_b == Op::none ? call.matrix("b", b, k, n, "ldb", ldb) : call.matrix("b", b, n, k, "ldb", ldb);
-    tilery::gemm(op_a, op_b, alpha, left, right, beta, call.matrix("c", c, m, n, "ldc", ldc)).wait();
-  });
+Index gemm(const char* routine, char transa, char transb, Index m, Index n, Index k, T alpha, const T* a, Index lda,
+           const T* b, Index ldb, T beta, T* c, Index ldc) {
+  return CheckedCall(routine, {"transa", "transb", "m", "n", "k", "alpha", "a", "lda", "b", "ldb", "beta", "c", "ldc"})
+      .run([&](const CheckedCall& call) {
+        const Op op_a = call.op("transa", transa);
+        const Op op_b = call.op("transb", transb);
+        call.size("m", m);
+        call.size("n", n);
+        call.size("k", k);
+        const auto left =
+            op_a == Op::none ? call.matrix("a", a, m, k, "lda", lda) : call.matrix("a", a, k, m, "lda", lda);
+        const auto right =
+            op_b == Op::none ? call.matrix("b", b, k, n, "ldb", ldb) : call.matrix("b", b, n, k, "ldb", ldb);
+        tilery::gemm(op_a, op_b, alpha, left, right, beta, call.matrix("c", c, m, n, "ldc", ldc)).wait();
+      });
 }
 
 template <class T>
-Index syrk(const char* routine, char uplo, char trans, Index n, Index k, T alpha, const T* a, Index lda, T beta, T* c, Index ldc) {
-  return CheckedCall(routine, {"uplo", "trans", "n", "k", "alpha", "a", "lda", "beta", "c", "ldc"}).run([&](const CheckedCall& call) {
-    const Uplo triangle = call.uplo(uplo);
-    const Op op = call.op("trans", trans);
-    call.size("n", n);
-    call.size("k", k);
-    const auto factor = op == Op::none ? call.matrix("a", a, n, k, "lda", lda) : call.matrix("a", a, k, n, "lda", lda);
-    tilery::syrk(triangle, op, alpha, factor, beta, call.matrix("c", c, n, n, "ldc", ldc)).wait();
-  });
+Index syrk(const char* routine, char uplo, char trans, Index n, Index k, T alpha, const T* a, Index lda, T beta, T* c,
+           Index ldc) {
+  return CheckedCall(routine, {"uplo", "trans", "n", "k", "alpha", "a", "lda", "beta", "c", "ldc"})
+      .run([&](const CheckedCall& call) {
+        const Uplo triangle = call.uplo(uplo);
+        const Op op = call.op("trans", trans);
+        call.size("n", n);
+        call.size("k", k);
+        const auto factor =
+            op == Op::none ? call.matrix("a", a, n, k, "lda", lda) : call.matrix("a", a, k, n, "lda", lda);
+        tilery::syrk(triangle, op, alpha, factor, beta, call.matrix("c", c, n, n, "ldc", ldc)).wait();
+      });
 }
 
 template <class T>
-Index trsm(const char* routine, char side, char uplo, char transa, char diag, Index m, Index n, T alpha, const T* a, Index lda, T* b, Index ldb) {
-  return CheckedCall(routine, {"side", "uplo", "transa", "diag", "m", "n", "alpha", "a", "lda", "b", "ldb"}).run([&](const CheckedCall& call) {
-    const Side where = call.side(side);
-    const Uplo triangle = call.uplo(uplo);
-    const Op op = call.op("transa", transa);
-    const Diag diagonal = call.diag(diag);
-    call.size("m", m);
-    call.size("n", n);
-    const Index order = where == Side::left ? m : n;
-    const auto matrix = call.matrix("a", a, order, order, "lda", lda);
-    tilery::trsm(where, triangle, op, diagonal, alpha, matrix, call.matrix("b", b, m, n, "ldb", ldb)).wait();
-  });
+Index trsm(const char* routine, char side, char uplo, char transa, char diag, Index m, Index n, T alpha, const T* a,
+           Index lda, T* b, Index ldb) {
+  return CheckedCall(routine, {"side", "uplo", "transa", "diag", "m", "n", "alpha", "a", "lda", "b", "ldb"})
+      .run([&](const CheckedCall& call) {
+        const Side where = call.side(side);
+        const Uplo triangle = call.uplo(uplo);
+        const Op op = call.op("transa", transa);
+        const Diag diagonal = call.diag(diag);
+        call.size("m", m);
+        call.size("n", n);
+        const Index order = where == Side::left ? m : n;
+        const auto matrix = call.matrix("a", a, order, order, "lda", lda);
+        tilery::trsm(where, triangle, op, diagonal, alpha, matrix, call.matrix("b", b, m, n, "ldb", ldb)).wait();
+      });
 }
 
 template <class T>
@@ -68,7 +77,8 @@ Index potrf(const char* routine, char uplo, Index n, T* a, Index lda) {
 
 // potrs or posv, which have the same parameters.
 template <class A, class T, class Solve>
-Index positive_solve(const char* routine, Solve solve, char uplo, Index n, Index nrhs, A* a, Index lda, T* b, Index ldb) {
+Index positive_solve(const char* routine, Solve solve, char uplo, Index n, Index nrhs, A* a, Index lda, T* b,
+                     Index ldb) {
   return CheckedCall(routine, {"uplo", "n", "nrhs", "a", "lda", "b", "ldb"}).run([&](const CheckedCall& call) {
     const Uplo triangle = call.uplo(uplo);
     call.size("n", n);
@@ -89,7 +99,8 @@ Index getrf(const char* routine, Index m, Index n, T* a, Index lda, Index* ipiv)
 }
 
 template <class T>
-Index getrs(const char* routine, char trans, Index n, Index nrhs, const T* a, Index lda, const Index* ipiv, T* b, Index ldb) {
+Index getrs(const char* routine, char trans, Index n, Index nrhs, const T* a, Index lda, const Index* ipiv, T* b,
+            Index ldb) {
   return CheckedCall(routine, {"trans", "n", "nrhs", "a", "lda", "ipiv", "b", "ldb"}).run([&](const CheckedCall& call) {
     const Op op = call.op("trans", trans);
     call.size("n", n);
@@ -126,15 +137,18 @@ int64_t tilery_set(const char* name, const char* value) {
   });
 }
 
-int64_t tilery_dgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, double alpha, const double* a, int64_t lda, const double* b, int64_t ldb, double beta, double* c, int64_t ldc) {
+int64_t tilery_dgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, double alpha, const double* a,
+                     int64_t lda, const double* b, int64_t ldb, double beta, double* c, int64_t ldc) {
   return api::gemm(__func__, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
-int64_t tilery_dsyrk(char uplo, char trans, int64_t n, int64_t k, double alpha, const double* a, int64_t lda, double beta, double* c, int64_t ldc) {
+int64_t tilery_dsyrk(char uplo, char trans, int64_t n, int64_t k, double alpha, const double* a, int64_t lda,
+                     double beta, double* c, int64_t ldc) {
   return api::syrk(__func__, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
 }
 
-int64_t tilery_dtrsm(char side, char uplo, char transa, char diag, int64_t m, int64_t n, double alpha, const double* a, int64_t lda, double* b, int64_t ldb) {
+int64_t tilery_dtrsm(char side, char uplo, char transa, char diag, int64_t m, int64_t n, double alpha, const double* a,
+                     int64_t lda, double* b, int64_t ldb) {
   return api::trsm(__func__, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb);
 }
 
@@ -156,7 +170,8 @@ int64_t tilery_dgetrf(int64_t m, int64_t n, double* a, int64_t lda, int64_t* ipi
   return api::getrf(__func__, m, n, a, lda, ipiv);
 }
 
-int64_t tilery_dgetrs(char trans, int64_t n, int64_t nrhs, const double* a, int64_t lda, const int64_t* ipiv, double* b, int64_t ldb) {
+int64_t tilery_dgetrs(char trans, int64_t n, int64_t nrhs, const double* a, int64_t lda, const int64_t* ipiv, double* b,
+                      int64_t ldb) {
   return api::getrs(__func__, trans, n, nrhs, a, lda, ipiv, b, ldb);
 }
 

@@ -13,7 +13,8 @@ Matrix<double> allocate(Index rows, Index cols) {
   const double needed = copies * static_cast<double>(rows) * static_cast<double>(cols) * sizeof(double);
   const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (needed > memory || std::max(rows, cols) > largest_dimension) {
-    throw BadInput(fmt::format("a dense {} x {} matrix and its factors need {:.1f} GB, but this machine has {:.1f} GB", rows, cols, needed / 1e9, memory / 1e9));
+    throw BadInput(fmt::format("a dense {} x {} matrix and its factors need {:.1f} GB, but this machine has {:.1f} GB",
+                               rows, cols, needed / 1e9, memory / 1e9));
   }
   return {rows, cols};
 }

@@ -1,8 +1,9 @@
 // The command line's matrices, and its error for input that it cannot use.
 #pragma once
 
-#include <stdexcept>
 #include <tilery/tilery.hpp>
+
+#include <stdexcept>
 
 namespace tilery::cli {
 

@@ -1,9 +1,9 @@
 // The command line.
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
-#include <cmath>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <cmath>
 #include <optional>
 
 #include "interfaces/cli/matrix_market.hpp"
@@ -22,14 +22,15 @@ struct SolveOptions {
 };
 
 void print_json(const Solution& solution) {
-  const nlohmann::ordered_json report{{"method", solution.method},
-                                      {"n", solution.x.rows()},
-                                      {"info", solution.info},
-                                      {"residual", solution.residual},
-                                      {"logabsdet", solution.logabsdet},
-                                      {"sign", solution.sign},
-                                      {"seconds", solution.seconds},
-                                      {"tasks", {{"cpu", solution.tasks.cpu_tasks}, {"gpu", solution.tasks.gpu_tasks}}}};
+  const nlohmann::ordered_json report{
+      {"method", solution.method},
+      {"n", solution.x.rows()},
+      {"info", solution.info},
+      {"residual", solution.residual},
+      {"logabsdet", solution.logabsdet},
+      {"sign", solution.sign},
+      {"seconds", solution.seconds},
+      {"tasks", {{"cpu", solution.tasks.cpu_tasks}, {"gpu", solution.tasks.gpu_tasks}}}};
   fmt::print("{}\n", report.dump());
 }
 
@@ -53,14 +54,18 @@ int fail(ExitCode code, std::string_view message) {
 
 int run_solve(const SolveOptions& options) {
   settings();  // a wrong variable is reported before a large file is read
-  const Dense a = options.random ? random_matrix(*options.random, options.positive_definite) : read_matrix_market(options.a);
-  if (a.rows() != a.cols()) throw BadInput(fmt::format("{} is {} x {}, but must be square", options.a, a.rows(), a.cols()));
+  const Dense a =
+      options.random ? random_matrix(*options.random, options.positive_definite) : read_matrix_market(options.a);
+  if (a.rows() != a.cols())
+    throw BadInput(fmt::format("{} is {} x {}, but must be square", options.a, a.rows(), a.cols()));
   const Dense b = options.b.empty() ? row_sums(a) : read_matrix_market(options.b);
-  if (b.rows() != a.rows()) throw BadInput(fmt::format("{} has {} rows, but must have {}, as A does", options.b, b.rows(), a.rows()));
+  if (b.rows() != a.rows())
+    throw BadInput(fmt::format("{} has {} rows, but must have {}, as A does", options.b, b.rows(), a.rows()));
 
   const Solution solution = solve(a, b);
   options.json ? print_json(solution) : print_text(solution);
-  if (solution.info != 0) return fail(numerical_failure, fmt::format("the matrix is singular: pivot {} is zero", solution.info));
+  if (solution.info != 0)
+    return fail(numerical_failure, fmt::format("the matrix is singular: pivot {} is zero", solution.info));
   if (!std::isfinite(solution.residual)) return fail(numerical_failure, "the solution overflows double precision");
   if (!options.output.empty()) write_matrix_market(options.output, solution.x);
   return solved;
@@ -77,7 +82,9 @@ int run(int argc, char** argv) {
   solve->add_option("B", options.b, "The right-hand sides; by default A times a column of ones");
   solve->add_option("-o,--output", options.output, "Writes X to this Matrix Market file");
   auto* random = solve->add_option("--random", options.random, "Takes a random N x N matrix for A")
-                     ->option_text("N")->check(CLI::Range(Index{0}, largest_dimension))->excludes(a);
+                     ->option_text("N")
+                     ->check(CLI::Range(Index{0}, largest_dimension))
+                     ->excludes(a);
   solve->add_flag("--positive-definite", options.positive_definite, "Makes the random matrix so")->needs(random);
   solve->add_flag("--json", options.json, "Prints the report as JSON");
   try {

@@ -28,7 +28,8 @@ class Lines {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     words_.clear();
     while (words_.empty() && std::getline(file_, line_)) {
-      for (char& letter : line_) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+      for (char& letter : line_)
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
       std::string_view rest = line_;
       if (++number_ == 1 && rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
       for (std::size_t start = 0; (start = rest.find_first_not_of(blanks)) != std::string_view::npos;) {
@@ -47,7 +48,8 @@ class Lines {
   }
 
   void expect_words(std::size_t count, const char* what) const {
-    if (words_.size() != count) throw BadInput(fmt::format("expected {}, but the line has {} field(s)", what, words_.size()));
+    if (words_.size() != count)
+      throw BadInput(fmt::format("expected {}, but the line has {} field(s)", what, words_.size()));
   }
 
  private:
@@ -64,7 +66,8 @@ Index parse_index(std::string_view word, const char* what, Index least, Index mo
   Index value = 0;
   const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
   if (error != std::errc() || end != word.end() || value < least || value > most) {
-    throw BadInput(fmt::format("the {} is {}, but must be a whole number from {} to {}", what, shown(word), least, most));
+    throw BadInput(
+        fmt::format("the {} is {}, but must be a whole number from {} to {}", what, shown(word), least, most));
   }
   return value;
 }
@@ -89,7 +92,8 @@ struct Header {
 
 std::size_t choose(std::string_view word, const char* what, std::initializer_list<std::string_view> allowed) {
   const auto* found = std::find(allowed.begin(), allowed.end(), word);
-  if (found == allowed.end()) throw BadInput(fmt::format("the {} is {}, but must be one of {}", what, shown(word), fmt::join(allowed, ", ")));
+  if (found == allowed.end())
+    throw BadInput(fmt::format("the {} is {}, but must be one of {}", what, shown(word), fmt::join(allowed, ", ")));
   return found - allowed.begin();
 }
 
@@ -100,16 +104,19 @@ Header read_banner(Lines& lines) {
   lines.expect_words(5, "%%MatrixMarket, an object, a format, a field and a symmetry");
   const auto& words = lines.words();
   choose(words[1], "object", {"matrix"});
-  const Header header{choose(words[2], "format", {"array", "coordinate"}) == 1,
-                      choose(words[3], "field", {"pattern", "real", "double", "integer"}) == 0,
-                      static_cast<Symmetry>(choose(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}))};
-  if (header.pattern && !header.coordinates) throw BadInput("an array must have values, so its field cannot be pattern");
+  const Header header{
+      choose(words[2], "format", {"array", "coordinate"}) == 1,
+      choose(words[3], "field", {"pattern", "real", "double", "integer"}) == 0,
+      static_cast<Symmetry>(choose(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}))};
+  if (header.pattern && !header.coordinates)
+    throw BadInput("an array must have values, so its field cannot be pattern");
   return header;
 }
 
 // Entries that are given twice add up.
 void add_entry(const Dense& a, Symmetry symmetry, Index row, Index col, double value) {
-  if (symmetry == Symmetry::skew && row == col && value != 0) throw BadInput("a skew-symmetric matrix must have a zero diagonal");
+  if (symmetry == Symmetry::skew && row == col && value != 0)
+    throw BadInput("a skew-symmetric matrix must have a zero diagonal");
   a(row, col) += value;
   if (symmetry != Symmetry::general && row != col) a(col, row) += symmetry == Symmetry::skew ? -value : value;
 }
@@ -127,7 +134,9 @@ void read_coordinates(Lines& lines, const Header& header, const Dense& a, Index 
     const Index col = parse_index(lines.words()[1], "column", 1, a.cols()) - 1;
     if (!given.empty() && row != col) {
       if (given[col + row * a.rows()]) {
-        throw BadInput(fmt::format("both ({0}, {1}) and ({1}, {0}) are given, but a file with a symmetry must hold only one of them", row + 1, col + 1));
+        throw BadInput(fmt::format(
+            "both ({0}, {1}) and ({1}, {0}) are given, but a file with a symmetry must hold only one of them", row + 1,
+            col + 1));
       }
       given[row + col * a.rows()] = true;
     }
@@ -151,7 +160,8 @@ void read_array(Lines& lines, Symmetry symmetry, const Dense& a) {
 Dense read(Lines& lines) {
   const Header header = read_banner(lines);
   if (!lines.next_data()) throw BadInput("the file ends before its size");
-  lines.expect_words(header.coordinates ? 3 : 2, header.coordinates ? "the numbers of rows, columns and entries" : "the numbers of rows and columns");
+  lines.expect_words(header.coordinates ? 3 : 2, header.coordinates ? "the numbers of rows, columns and entries"
+                                                                    : "the numbers of rows and columns");
   const Index rows = parse_index(lines.words()[0], "number of rows", 0, largest_dimension);
   const Index cols = parse_index(lines.words()[1], "number of columns", 0, largest_dimension);
   if (header.symmetry != Symmetry::general && rows != cols) {

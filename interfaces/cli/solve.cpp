@@ -29,7 +29,8 @@ bool may_be_positive_definite(const Dense& a) {
 double largest(const Dense& a, Index col) {
   double result = 0;
   for (Index row = 0; row < a.rows(); ++row) {
-    result = std::isnan(a(row, col)) ? std::numeric_limits<double>::infinity() : std::max(result, std::abs(a(row, col)));
+    result =
+        std::isnan(a(row, col)) ? std::numeric_limits<double>::infinity() : std::max(result, std::abs(a(row, col)));
   }
   return result;
 }
@@ -90,7 +91,8 @@ Solution solve(const Dense& a, const Dense& b) {
   };
 
   const bool tried = may_be_positive_definite(a);
-  const bool cholesky = tried && attempt("cholesky", [&] { return posv(Uplo::lower, factors.matrix(), solution.x.matrix()); });
+  const bool cholesky =
+      tried && attempt("cholesky", [&] { return posv(Uplo::lower, factors.matrix(), solution.x.matrix()); });
   if (!cholesky) {
     if (tried) factors.assign(a);
     attempt("lu", [&] { return gesv(factors.matrix(), pivots, solution.x.matrix()); });
