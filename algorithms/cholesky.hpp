@@ -7,16 +7,19 @@ namespace tilery::algorithms {
 /// A = L L^H in place. The upper case is this one on the transposed view.
 template <Scalar T>
 void cholesky(Graph& graph, Tiles<T> a) {
+  std::vector<runtime::StatusTile> factored;
   const auto panel = [&](Index k) {
     codelets::potrf(graph, a(k, k));
-    graph.stop_on_failure();
+    graph.stop_on_failure(factored.emplace_back(graph.checkpoint()));
     codelets::trsm(graph, Side::right, {Uplo::upper, Diag::non_unit}, T{1}, adjoint(a(k, k)), a(after(k), k));
   };
   const auto update = [&](Index k, Range columns) {
     const Range rows = from(columns.first);
+    graph.stop_on_failure(factored[k]);
     codelets::syrk(graph, T{-1}, a(rows, k), T{1}, a(rows, columns));
   };
-  factor_with_lookahead(graph, a, a.cols.size(), panel, update, [](Index) {});
+  factor_with_lookahead(graph, lower_part(a), a.cols.size(), panel, update, [](Index) {});
+  graph.stop_on_failure();
 }
 
 /// B = (L L^H)^-1 B.

@@ -10,12 +10,12 @@ void swap_finished_columns(Graph& graph, Tiles<T> a, Tiles<Index> pivots, Range 
   const auto swap = [&](Range later_steps, Range columns) {
     codelets::swap_rows(graph, Direction::forward, pivots(later_steps, 0), a(from(later_steps.first), columns));
   };
-  for (const auto columns : graph.column_groups(a, before(steps.first))) {
-    graph.stage(Urgency::background, [&] { swap(steps, columns); });
+  for (const auto columns : graph.column_groups(a, before(steps.last))) {
+    graph.stage(graph.plan().swap_urgency, [&] {
+      swap(steps, {columns.first, std::clamp(steps.first, columns.first, columns.last)});
+      for (Index j = std::max(steps.first, columns.first); j < columns.last; ++j) swap({j + 1, steps.last}, j);
+    });
   }
-  graph.stage(Urgency::background, [&] {
-    for (Index j = steps.first; j < steps.last; ++j) swap({j + 1, steps.last}, j);
-  });
 }
 
 /// A = P L U in place, for any shape.

@@ -40,9 +40,7 @@ void ExpertCopies::copy(const std::vector<Window>& windows, bool upload) {
 }
 
 void ExpertCopies::serve() {
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, chunk_bytes), "cudaMallocHost");
-  const tilery::runtime::PinnedMemory buffer(static_cast<std::byte*>(memory));
+  const auto buffer = tilery::runtime::make_pinned_memory(chunk_bytes);
   const auto stream = tilery::runtime::make_stream();
   for (turn_.arrive_and_wait(); !stopping_; turn_.arrive_and_wait()) {
     for (std::size_t index = next_++; index < chunks_.size(); index = next_++)

@@ -97,6 +97,7 @@ int main(int argc, char** argv) try {
   app.add_option("-k", options.k, "Fixes k, which is otherwise n, or 1 for a solver")->needs(routines);
   app.add_option("--runs", options.method.fewest_runs, "The fewest timed runs")->check(CLI::Range(3, 1000));
   app.add_flag("!--no-plain", options.method.with_plain, "Leaves out the slow peer with a plain cudaMemcpy");
+  app.add_flag("--once", options.method.once, "Times Tilery alone, once and with its start-up, for very large cases");
   app.add_option("--csv", options.csv_path, "Writes the results here too");
   try {
     app.parse(argc, argv);

@@ -19,12 +19,13 @@ using nvidia::Copies;
 using tilery::Devices;
 using tilery::Settings;
 
-constexpr Index largest_for_openblas = 4096;  // beyond this it cannot be the best peer of a GPU
-constexpr double ms_worth_filling = 100;      // short cases get more runs, up to about this long
+constexpr Index largest_for_openblas = 4096;             // beyond this it cannot be the best peer of a GPU
+constexpr std::chrono::milliseconds worth_filling(400);  // short cases get more runs, up to about this long
 constexpr int most_runs = 31;
 constexpr Index hybrid_sms = 2;
-// OpenBLAS's threads spin for a while after a call, on the cores that the next contender needs.
-constexpr auto openblas_rest = std::chrono::milliseconds(60);
+// A run can slow the next one: a GPU that has drawn much power lowers its clock for a while, and OpenBLAS's threads
+// spin on. So every contender's run is followed by the same kind of rest.
+constexpr std::chrono::duration<double, std::milli> longest_rest(50), shortest_hot_run(1);
 constexpr double fewest_threaded_flops = 1e6;
 
 struct Contender {
@@ -33,13 +34,18 @@ struct Contender {
   std::function<void()> before = [] {}, after = [] {};  // not timed
   std::vector<double> times{};
 
-  double time(const Problem& problem) const {
+  double time(const Problem& problem, bool beside_openblas) const {
     problem.fill_outputs();
     before();
     const auto start = std::chrono::steady_clock::now();
     run();
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
     after();
+    if (beside_openblas && problem.flops() >= fewest_threaded_flops) {
+      std::this_thread::sleep_for(longest_rest);
+    } else if (elapsed > shortest_hot_run) {
+      std::this_thread::sleep_for(std::min(2 * elapsed, longest_rest));
+    }
     return elapsed.count();
   }
 
@@ -55,9 +61,7 @@ Contender tilery_with(std::string name, Problem& problem, const Settings& settin
 }
 
 Contender openblas(Problem& problem) {
-  Contender contender{"OpenBLAS", [&] { problem.run_openblas(); }};
-  if (problem.flops() >= fewest_threaded_flops) contender.after = [] { std::this_thread::sleep_for(openblas_rest); };
-  return contender;
+  return {"OpenBLAS", [&] { problem.run_openblas(); }};
 }
 
 Contender vendor(const std::shared_ptr<nvidia::Peer>& peer, Copies copies, const char* how) {
@@ -90,7 +94,7 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
     const Shape& matrix = problem.operands.front().shape();
     ours.gpu_memory = matrix.rows * matrix.cols * Index{sizeof(double)} / 4;
     all = {tilery_with("Tilery uncapped", problem, given)};
-  } else {
+  } else if (!method.once) {
     const std::shared_ptr peer = nvidia::Peer::make(problem, memory == "device");
     if (memory == "pageable") {
       field.first_is_plain = method.with_plain;
@@ -101,6 +105,7 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
       all = {memory == "device" ? vendor(peer, Copies::none, "") : vendor(peer, Copies::pinned, " with pinned copies")};
     }
   }
+  if (method.once) all.clear();
   all.push_back(tilery_with("Tilery", problem, ours));
   return field;
 }
@@ -115,32 +120,44 @@ Memory memory_of(const std::string& name) {
   return name == "device" ? Memory::device : name == "pinned" ? Memory::pinned : Memory::pageable;
 }
 
+// Fills in the contenders' times, and gives the counts of Tilery's last run.
+Outcome race(std::vector<Contender>& contenders, const Problem& problem, const Method& method) {
+  const auto is_openblas = [](const Contender& contender) { return contender.name == "OpenBLAS"; };
+  const bool beside_openblas = std::any_of(contenders.begin(), contenders.end(), is_openblas);
+  for (const Contender& contender : contenders) {
+    if (!method.once) contender.time(problem, beside_openblas);  // the warm-up
+  }
+  Outcome outcome;
+  const auto enough = std::chrono::steady_clock::now() + worth_filling;
+  const auto goes_on = [&](int run) {
+    return !method.once && (run < method.fewest_runs || (run < most_runs && std::chrono::steady_clock::now() < enough));
+  };
+  for (int run = 0; run == 0 || goes_on(run); ++run) {
+    for (Contender& contender : contenders) {
+      const tilery::Statistics before = tilery::statistics();
+      contender.times.push_back(contender.time(problem, beside_openblas));
+      const tilery::Statistics after = tilery::statistics();
+      outcome.tasks = after.cpu_tasks + after.gpu_tasks - before.cpu_tasks - before.gpu_tasks;
+      outcome.vendor_calls = after.vendor_calls - before.vendor_calls;
+    }
+  }
+  return outcome;
+}
+
 }  // namespace
 
 Outcome measure(const Case& which, const Method& method) {
   Problem problem(which, memory_of(which.memory));
   problem.fill_inputs();
   auto [contenders, first_is_plain] = line_up(which.memory, problem, method);
-
-  for (const Contender& contender : contenders) contender.time(problem);  // the warm-up
-  Outcome outcome;
-  double spent = 0;
-  for (int run = 0; run < method.fewest_runs || (run < most_runs && spent < ms_worth_filling); ++run) {
-    for (Contender& contender : contenders) {
-      const tilery::Statistics before = tilery::statistics();
-      spent += contender.times.emplace_back(contender.time(problem));
-      const tilery::Statistics after = tilery::statistics();
-      outcome.tasks = after.cpu_tasks + after.gpu_tasks - before.cpu_tasks - before.gpu_tasks;
-      outcome.vendor_calls = after.vendor_calls - before.vendor_calls;
-    }
-  }
-
-  const auto faster = [](const Contender& a, const Contender& b) { return a.median() < b.median(); };
-  const Contender& peer =
-      *std::min_element(contenders.begin() + (first_is_plain ? 1 : 0), contenders.end() - 1, faster);
+  Outcome outcome = race(contenders, problem, method);
   outcome.ms = contenders.back().median();
-  outcome.peer = peer.name;
-  outcome.peer_ms = peer.median();
+  if (!method.once) {
+    const auto faster = [](const Contender& a, const Contender& b) { return a.median() < b.median(); };
+    const auto peer = std::min_element(contenders.begin() + (first_is_plain ? 1 : 0), contenders.end() - 1, faster);
+    outcome.peer = peer->name;
+    outcome.peer_ms = peer->median();
+  }
   if (first_is_plain) outcome.plain_ms = contenders.front().median();
   outcome.residual = problem.residual();
   outcome.flops = problem.flops();

@@ -7,6 +7,7 @@ namespace bench {
 
 struct Method {
   int fewest_runs = 3;
+  bool once = false;       // time Tilery alone, once: for cases that take too long to repeat
   bool with_plain = true;  // also time the peer behind a plain cudaMemcpy
 };
 

@@ -3,6 +3,8 @@
 #include "codelets/bodies.hpp"
 #include "codelets/codelets.hpp"
 #include "codelets/pieces.hpp"
+#include "codelets/shares.hpp"
+#include "runtime/rates.hpp"
 
 namespace tilery::codelets {
 namespace {
@@ -34,24 +36,38 @@ void product(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles<T> c) 
   const bool only_scales = alpha == T{0} || a.width() == 0;  // then A and B are not read
   if (only_scales && beta == T{1}) return;
   const Range none{0, 0};
-  for (const auto cols : graph.column_groups(c)) {
-    for (const auto rows : graph.row_groups(c, c.lower ? runtime::from(cols.first) : all)) {
-      const auto part = c.lower && rows.first == cols.first ? lower_part(c(rows, cols)) : c(rows, cols);
-      if (only_scales) {
-        submit_product(graph, T{0}, part(all, none), part(none, all), beta, part);
-        continue;
-      }
-      for (const auto depth : graph.depth_groups(a)) {
-        submit_product(graph, alpha, a(rows, depth), b(depth, cols), depth.first == 0 ? beta : T{1}, part);
+  const auto submit_parts = [&](Range band, Range depth) {
+    for (const auto cols : graph.column_groups(c, band)) {
+      for (const auto rows : graph.row_groups(c, c.lower ? runtime::from(cols.first) : all)) {
+        const auto part = c.lower && rows.first == cols.first ? lower_part(c(rows, cols)) : c(rows, cols);
+        if (only_scales) {
+          submit_product(graph, T{0}, part(all, none), part(none, all), beta, part);
+        } else {
+          submit_product(graph, alpha, a(rows, depth), b(depth, cols), depth.first == 0 ? beta : T{1}, part);
+        }
       }
     }
+  };
+  if (only_scales) return submit_parts(all, none);
+  for (const auto band : graph.bands(c)) {
+    for (const auto depth : graph.depth_groups(a)) submit_parts(band, depth);
   }
 }
 
 }  // namespace
 
 template <class T>
-void bodies::gemm(CpuWorker& /*on*/, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c) {
+void bodies::gemm(CpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c) {
+  if (on.shares && part == Part::whole && c.rows > c.cols) {
+    return gemm(on, part, alpha, transpose(b), transpose(a), beta, transpose(c));
+  }
+  if (on.shares) {
+    return in_shares(on, c.cols, 2 * c.rows * a.cols, [&](CpuWorker& alone, Index col, Index width) {
+      const Index top = part == Part::lower ? col : 0;
+      gemm(alone, part, alpha, a.block(top, 0, a.rows - top, a.cols), b.block(0, col, b.rows, width), beta,
+           c.block(top, col, c.rows - top, width));
+    });
+  }
   for_each_product(part, a, b, c, [&](bool triangle, bool first, const auto& x, const auto& y, const auto& z) {
     if (x.cols == 0) {
       scale_piece(triangle, beta, z);
@@ -83,4 +99,16 @@ template void scale(Graph&, double, Tiles<double>);
 template void gemm(Graph&, double, Tiles<double>, Tiles<double>, double, Tiles<double>);
 template void syrk(Graph&, double, Tiles<double>, double, Tiles<double>);
 
+template <class Worker>
+static void sample([[maybe_unused]] Worker& on, Index order, double* squares) {
+  const Block<double> both{{.rows = order, .cols = 2 * order, .ld = order, .base = squares}};
+  const auto a = both.block(0, 0, order, order);
+  if constexpr (runtime::with_cuda || std::is_same_v<Worker, runtime::CpuWorker>) {
+    bodies::gemm(on, Part::whole, 1.0, a, transpose(a), 0.0, both.block(0, order, order, order));
+  }
+}
+
 }  // namespace tilery::codelets
+
+void tilery::runtime::run_sample(CpuWorker& on, Index order, double* squares) { codelets::sample(on, order, squares); }
+void tilery::runtime::run_sample(GpuWorker& on, Index order, double* squares) { codelets::sample(on, order, squares); }

@@ -4,6 +4,8 @@
 #include "codelets/blas.hpp"
 #include "codelets/bodies.hpp"
 #include "codelets/codelets.hpp"
+#include "codelets/halves.hpp"
+#include "codelets/shares.hpp"
 
 namespace tilery::codelets {
 namespace {
@@ -37,7 +39,16 @@ void solve_by_division(Uplo uplo, T alpha, const Block<T>& a, const Block<T>& b)
 }  // namespace
 
 template <class T>
-void bodies::trsm(CpuWorker& /*on*/, Triangle triangle, T alpha, Block<T> a, Block<T> b) {
+void bodies::trsm(CpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T> b) {
+  if (on.shares) {
+    return in_shares(on, b.cols, a.rows * a.rows, [&](CpuWorker& alone, Index col, Index width) {
+      trsm(alone, triangle, alpha, a, b.block(0, col, b.rows, width));
+    });
+  }
+  constexpr Index largest_for_blas = 32;  // whose trsm runs at a third of its gemm's rate
+  constexpr Index fewest_sides = 16;
+  if (a.rows > largest_for_blas && b.cols >= fewest_sides)
+    return trsm_by_halves(on, triangle, alpha, a, b, largest_for_blas);
   if (triangle.diag == Diag::non_unit && reciprocals_overflow(a)) return solve_by_division(triangle.uplo, alpha, a, b);
   for_each_piece(b, b, [&](Index /*row*/, Index col, Index height, Index width) {
     blas::trsm_left(triangle, alpha, a, b.block(0, col, height, width));

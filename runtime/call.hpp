@@ -36,7 +36,7 @@ class Call : public std::enable_shared_from_this<Call> {
   [[nodiscard]] const Settings& settings() const { return *settings_; }
 
   /// Keeps the workers awake until this call is done.
-  void activate(Scheduler& scheduler) { activity_.emplace(scheduler); }
+  void activate(Scheduler& scheduler, bool with_gpus) { activity_.emplace(scheduler, with_gpus); }
   void keep(std::shared_ptr<Tiling> tiling) { tilings_.push_back(std::move(tiling)); }
 
   /// This call is not done before `earlier`. If it `inherits`, it shares a failure of `earlier`; while that is

@@ -1,22 +1,56 @@
 #include "runtime/copy_threads.hpp"
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
 
 #include "runtime/call.hpp"
+#include "runtime/cores.hpp"
 #include "runtime/trace.hpp"
 
 namespace tilery::runtime {
 namespace {
 
-void copy_runs(std::byte* to, Index to_pitch, const std::byte* from, Index from_pitch, Index width, Index cols) {
-  for (Index col = 0; col < cols; ++col) std::memcpy(to + col * to_pitch, from + col * from_pitch, width);
-}
+constexpr Index line_bytes = 64;
 
 // The ring has the layout of the GPU's tile where it can, so that a chunk crosses the link in one piece.
 Index ring_pitch(const Transfer& transfer) {
   const Index gpu_pitch = transfer.upload ? transfer.to_pitch : transfer.from_pitch;
-  return gpu_pitch == transfer.width ? gpu_pitch : round_up(transfer.width, 64);
+  return gpu_pitch == transfer.width ? gpu_pitch : round_up(transfer.width, line_bytes);
+}
+
+void pack(std::byte* ring, const Transfer& chunk) {
+  const TraceSpan span("pack");
+  const Index pitch = ring_pitch(chunk);
+  for (Index col = 0; col < chunk.cols; ++col)
+    std::memcpy(ring + col * pitch, chunk.from + col * chunk.from_pitch, chunk.width);
+}
+
+// Whole cache lines are stored without being read first. memcpy does that only for far longer runs.
+void unpack(const std::byte* ring, const Transfer& chunk) {
+  const TraceSpan span("unpack");
+  const Index pitch = ring_pitch(chunk);
+  for (Index col = 0; col < chunk.cols; ++col) {
+    std::byte* to = chunk.to + col * chunk.to_pitch;
+    const std::byte* from = ring + col * pitch;
+    Index done = 0;
+#if defined(__SSE2__)
+    done = std::min<Index>(chunk.width, static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % line_bytes));
+    std::memcpy(to, from, done);
+    for (; done + line_bytes <= chunk.width; done += line_bytes) {
+      const auto* source = reinterpret_cast<const __m128i*>(from + done);
+      for (int i = 0; i < 4; ++i)
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to + done) + i, _mm_loadu_si128(source + i));
+    }
+#endif
+    std::memcpy(to + done, from + done, chunk.width - done);
+  }
+#if defined(__SSE2__)
+  _mm_sfence();
+#endif
 }
 
 void report(cudaError_t status) {
@@ -25,14 +59,16 @@ void report(cudaError_t status) {
 
 }  // namespace
 
-CopyThreads::CopyThreads(int device, int threads) {
+CopyThreads::CopyThreads(int device, int rank, int gpus) {
+  const int threads = copy_threads_a_gpu(gpus);
   const Index slots = Index{threads} * slots_per_thread;
-  void* ring = nullptr;
-  check(cudaMallocHost(&ring, slots * chunk_bytes), "allocating the pinned ring");
-  ring_.reset(static_cast<std::byte*>(ring));
+  ring_ = make_pinned_memory(slots * chunk_bytes);
   for (Index slot = 0; slot < slots; ++slot) slots_.push_back({ring_.get() + slot * chunk_bytes, make_event()});
-  for (Index slot = 0; slot < slots; slot += slots_per_thread) {
-    threads_.emplace_back([=, this] { serve(device, &slots_[slot], &slots_[slot + 1]); });
+  for (int thread = 0; thread < threads; ++thread) {
+    threads_.emplace_back([=, this] {
+      bind_copy_thread(thread, rank, gpus);
+      serve(device, thread);
+    });
   }
 }
 
@@ -40,48 +76,46 @@ CopyThreads::~CopyThreads() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
+    sleepers_.wake_all();
   }
-  changed_.notify_all();
   for (auto& thread : threads_) thread.join();
 }
 
 void CopyThreads::start(const Transfer& transfer, int* pending) {
   const Index step = chunk_bytes / ring_pitch(transfer);
   const Index chunks = divide_up(transfer.cols, step);
+  const bool overtakes = transfer.width * transfer.cols <= small_bytes;  // a status or pivots, for which a task waits
   std::atomic_ref(*pending) += static_cast<int>(chunks);
   unfinished_ += chunks;
-  {
-    const std::lock_guard lock(mutex_);
-    for (Index col = 0; col < transfer.cols; col += step) {
-      Chunk chunk{transfer, pending};
-      chunk.to += col * transfer.to_pitch;
-      chunk.from += col * transfer.from_pitch;
-      chunk.cols = std::min(step, transfer.cols - col);
-      queue_.push_back(chunk);
-    }
+  Lock lock = lock_eagerly(mutex_);
+  for (Index col = 0; col < transfer.cols; col += step) {
+    Chunk chunk{transfer, pending};
+    chunk.to += col * transfer.to_pitch;
+    chunk.from += col * transfer.from_pitch;
+    chunk.cols = std::min(step, transfer.cols - col);
+    overtakes ? queue_.push_front(chunk) : queue_.push_back(chunk);
   }
-  changed_.notify_one();
+  sleepers_.wake(std::move(lock));  // waking threads is slow, so the one that launches kernels wakes only one
 }
 
-std::optional<CopyThreads::Chunk> CopyThreads::take(bool block) {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !block || stopping_ || !queue_.empty(); });
+std::optional<CopyThreads::Chunk> CopyThreads::take(int thread, bool block) {
+  Lock lock = lock_eagerly(mutex_);
+  while (block && !stopping_ && queue_.empty()) sleepers_.sleep(lock, thread);
   if (queue_.empty()) return std::nullopt;
   const Chunk chunk = queue_.front();
   queue_.pop_front();
-  if (!queue_.empty())
-    changed_.notify_one();  // waking threads is slow, so the one that launches kernels wakes only one
+  sleepers_.wake(std::move(lock), static_cast<int>(std::min<std::size_t>(2, queue_.size())));
   return chunk;
 }
 
-void CopyThreads::serve(int device, Slot* current, Slot* previous) {
+void CopyThreads::serve(int device, int thread) {
   report(cudaSetDevice(device));
-  while (true) {
-    current->chunk = take(!previous->chunk);
+  Slot* current = &slots_[static_cast<std::size_t>(thread) * slots_per_thread];
+  for (Slot* previous = current + 1;; std::swap(current, previous)) {
+    current->chunk = take(thread, !previous->chunk);
     if (!current->chunk && !previous->chunk) return;
     if (current->chunk) begin(*current);
     if (previous->chunk) finish(*previous);
-    std::swap(current, previous);
   }
 }
 
@@ -90,13 +124,11 @@ void CopyThreads::begin(Slot& slot) const {
   const Index pitch = ring_pitch(chunk);
   cudaStream_t stream = (chunk.upload ? up_ : down_).get();
   if (chunk.upload) {
-    const TraceSpan span("pack");
-    copy_runs(slot.memory, pitch, chunk.from, chunk.from_pitch, chunk.width, chunk.cols);
+    pack(slot.memory, chunk);
+    report(copy_columns_async(chunk.to, chunk.to_pitch, slot.memory, pitch, chunk.width, chunk.cols, stream));
+  } else {
+    report(copy_columns_async(slot.memory, pitch, chunk.from, chunk.from_pitch, chunk.width, chunk.cols, stream));
   }
-  report(chunk.upload ? cudaMemcpy2DAsync(chunk.to, chunk.to_pitch, slot.memory, pitch, chunk.width, chunk.cols,
-                                          cudaMemcpyHostToDevice, stream)
-                      : cudaMemcpy2DAsync(slot.memory, pitch, chunk.from, chunk.from_pitch, chunk.width, chunk.cols,
-                                          cudaMemcpyDeviceToHost, stream));
   report(cudaEventRecord(slot.crossed.get(), stream));
 }
 
@@ -104,10 +136,7 @@ void CopyThreads::finish(Slot& slot) {
   const Chunk chunk = *std::exchange(slot.chunk, std::nullopt);
   const cudaError_t status = cudaEventSynchronize(slot.crossed.get());
   report(status);
-  if (!chunk.upload && status == cudaSuccess) {
-    const TraceSpan span("unpack");
-    copy_runs(chunk.to, chunk.to_pitch, slot.memory, ring_pitch(chunk), chunk.width, chunk.cols);
-  }
+  if (!chunk.upload && status == cudaSuccess) unpack(slot.memory, chunk);
   --unfinished_;
   --std::atomic_ref(*chunk.pending);
 }

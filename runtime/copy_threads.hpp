@@ -2,21 +2,23 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <thread>
 
 #include "runtime/cuda_handles.hpp"
 #include "runtime/gpu.hpp"
+#include "runtime/sleepers.hpp"
 
 namespace tilery::runtime {
 
 class CopyThreads {
  public:
-  /// Call with the device current.
-  CopyThreads(int device, int threads);
+  /// Up to this size, copying takes less time than waking a thread.
+  static constexpr Index small_bytes = 32 << 10;
+
+  /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
+  CopyThreads(int device, int rank, int gpus);
   ~CopyThreads();
 
   /// Returns at once. `pending` rises, and is back at zero when the transfer is complete.
@@ -25,8 +27,8 @@ class CopyThreads {
   [[nodiscard]] bool idle() const { return unfinished_ == 0; }
 
  private:
-  // Larger chunks fall out of the caches between the two halves of a copy, which nearly halves the rate.
-  static constexpr Index chunk_bytes = 1 << 20;
+  // With smaller chunks the threads queue for CUDA's lock. Much larger ones fall out of the caches.
+  static constexpr Index chunk_bytes = 2 << 20;
   // A thread packs or unpacks one slot while the link is busy with the other.
   static constexpr int slots_per_thread = 2;
 
@@ -40,8 +42,8 @@ class CopyThreads {
     std::optional<Chunk> chunk;
   };
 
-  void serve(int device, Slot* current, Slot* previous);
-  std::optional<Chunk> take(bool block);
+  void serve(int device, int thread);
+  std::optional<Chunk> take(int thread, bool block);
   void begin(Slot& slot) const;
   void finish(Slot& slot);
 
@@ -49,7 +51,7 @@ class CopyThreads {
   std::vector<Slot> slots_;
   Stream up_ = make_stream(), down_ = make_stream();
   std::mutex mutex_;
-  std::condition_variable changed_;
+  Sleepers sleepers_;
   std::deque<Chunk> queue_;
   std::atomic<Index> unfinished_ = 0;
   bool stopping_ = false;

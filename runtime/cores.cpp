@@ -7,21 +7,33 @@
 #include <fstream>
 #include <limits>
 #include <memory>
+#include <vector>
 
-#include "tilery/types.hpp"
+#include "runtime/rates.hpp"
 
 namespace tilery::runtime {
 namespace {
 
-int cores_in_mask() {
-  hwloc_topology_t handle = nullptr;
-  if (hwloc_topology_init(&handle) != 0) throw MachineError("hwloc cannot start");
-  const std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology(handle, hwloc_topology_destroy);
-  const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  if (hwloc_topology_load(handle) != 0) throw MachineError("hwloc cannot read this machine's topology");
-  if (hwloc_get_cpubind(handle, mask.get(), HWLOC_CPUBIND_PROCESS) == 0) hwloc_topology_restrict(handle, mask.get(), 0);
-  return static_cast<int>(hwloc_get_nbobjs_by_depth(handle, hwloc_get_type_or_below_depth(handle, HWLOC_OBJ_CORE)));
+using Mask = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+// The part of the machine that was in the process's mask at first use.
+hwloc_topology_t topology() {
+  static hwloc_topology_t loaded = [] {
+    hwloc_topology_t handle = nullptr;
+    if (hwloc_topology_init(&handle) != 0 || hwloc_topology_load(handle) != 0) {
+      throw MachineError("hwloc cannot read this machine's topology");
+    }
+    const Mask mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+    if (hwloc_get_cpubind(handle, mask.get(), HWLOC_CPUBIND_PROCESS) == 0)
+      hwloc_topology_restrict(handle, mask.get(), 0);
+    return handle;
+  }();
+  return loaded;
 }
+
+int core_depth() { return hwloc_get_type_or_below_depth(topology(), HWLOC_OBJ_CORE); }
+int cores_in_mask() { return static_cast<int>(hwloc_get_nbobjs_by_depth(topology(), core_depth())); }
+int first_core(int share, int shares) { return share * cores_in_mask() / shares; }
 
 int cores_in_quota() {
   double quota = 0;
@@ -30,6 +42,22 @@ int cores_in_quota() {
   return std::numeric_limits<int>::max();
 }
 
+// Cuts the cores into `shares`, and keeps the calling thread to those that are wanted.
+template <class Wanted>
+void bind(int shares, Wanted wanted) {
+  if (shares > cores_in_mask()) return;
+  const Mask mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  for (int share = 0; share < shares; ++share) {
+    for (int core = first_core(share, shares); wanted(share) && core < first_core(share + 1, shares); ++core) {
+      hwloc_bitmap_or(mask.get(), mask.get(), hwloc_get_obj_by_depth(topology(), core_depth(), core)->cpuset);
+    }
+  }
+  hwloc_set_cpubind(topology(), mask.get(), HWLOC_CPUBIND_THREAD);  // an unbound thread works too
+}
+
+// The shares go to the drivers, to each GPU's first copy thread, to its second, and so on. The last is the caller's.
+int gpu_shares(int gpus) { return gpus * (1 + copy_threads_a_gpu(gpus)) + 1; }
+
 }  // namespace
 
 int usable_cores() {
@@ -37,11 +65,40 @@ int usable_cores() {
   return cores;
 }
 
+int copy_threads_a_gpu(int gpus) {
+  constexpr int most = 14;  // these saturate the link and the memory in both directions
+  return std::clamp((usable_cores() - 1 - gpus) / gpus, 1, most);
+}
+
+void bind_worker(int worker, int workers) {
+  bind(workers, [&](int share) { return share == worker; });
+}
+
+void bind_driver(int gpus) {
+  bind(gpu_shares(gpus), [&](int share) { return share < gpus || share == gpu_shares(gpus) - 1; });
+}
+
+void bind_copy_thread(int thread, int gpu, int gpus) {
+  bind(gpu_shares(gpus), [&](int share) { return share == (1 + thread) * gpus + gpu; });
+}
+
+bool makes_way_for_gpus(int worker, int workers, int gpus) {
+  const int threads = workers >= 8 * gpus ? 2 * gpus : workers > gpus ? gpus : 0;
+  for (int share = 0; share < threads; ++share) {
+    if (worker == share * workers / gpu_shares(gpus)) return true;
+  }
+  return false;
+}
+
 double core_rate() {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512f")) return 50e9;
-#endif
-  return 30e9;
+  static const double rate = [] {
+    constexpr Index order = 192;
+    constexpr double crowded = 0.6;  // when all cores work, and on tiles that come from memory
+    std::vector<double> squares(2 * order * order);
+    CpuWorker worker;
+    return crowded * best_rate(order, [&] { run_sample(worker, order, squares.data()); });
+  }();
+  return rate;
 }
 
 }  // namespace tilery::runtime

@@ -1,4 +1,4 @@
-// The CPU cores that this process may use.
+// The CPU cores that this process may use, and which of our threads runs on which.
 #pragma once
 
 namespace tilery::runtime {
@@ -6,7 +6,19 @@ namespace tilery::runtime {
 /// Physical cores within the process's affinity mask, or its cgroup's CPU quota if that is less.
 int usable_cores();
 
-/// A core's rate in double-precision gemm, in flop/s, from the width of its vectors.
+/// A core is left to the caller, and one to each GPU's driver thread.
+int copy_threads_a_gpu(int gpus);
+
+// These keep the calling thread to its share of the cores: Linux often wakes an unbound thread on a busy core, where it
+// waits for milliseconds. Drivers keep clear of copy threads.
+void bind_worker(int worker, int workers);
+void bind_driver(int gpus);
+void bind_copy_thread(int thread, int gpu, int gpus);
+
+/// Whether a worker must rest while GPUs work. Each driver needs a core, and so does its first copy thread.
+bool makes_way_for_gpus(int worker, int workers, int gpus);
+
+/// A core's rate in double-precision gemm, in flop/s, measured on first use.
 double core_rate();
 
 }  // namespace tilery::runtime

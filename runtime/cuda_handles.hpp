@@ -48,6 +48,26 @@ inline Event make_event() {
   return Event(event);
 }
 
+inline DeviceMemory make_device_memory(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating scratch memory");
+  return DeviceMemory(static_cast<std::byte*>(memory));
+}
+
+inline PinnedMemory make_pinned_memory(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "allocating pinned memory");
+  return PinnedMemory(static_cast<std::byte*>(memory));
+}
+
+/// `cols` runs of `width` bytes, in either direction.
+inline cudaError_t copy_columns_async(void* to, Index to_pitch, const void* from, Index from_pitch, Index width,
+                                      Index cols, cudaStream_t stream) {
+  const bool whole = cols == 1 || (to_pitch == width && from_pitch == width);
+  return whole ? cudaMemcpyAsync(to, from, width * cols, cudaMemcpyDefault, stream)
+               : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, cols, cudaMemcpyDefault, stream);
+}
+
 /// Makes a device current, and afterwards the one that the thread had.
 class OnDevice {
  public:

@@ -1,6 +1,7 @@
 // What the runtime needs of CUDA. gpu.cpp implements it, or no_gpu.cpp in a build without CUDA.
 #pragma once
 
+#include <bitset>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,12 +11,28 @@
 
 namespace tilery::runtime {
 
+inline constexpr int most_gpus = 8;
+using GpuSet = std::bitset<most_gpus>;  // by CUDA's numbers
+
 /// A strided copy between pageable memory and a GPU: `cols` runs of `width` bytes.
 struct Transfer {
   std::byte* to;
   const std::byte* from;
   Index to_pitch, from_pitch, width, cols;
   bool upload;
+};
+
+/// A stream that is not StarPU's. Its holder has it to itself, with the device current.
+class LentStream {
+ public:
+  virtual ~LentStream() = default;
+
+  virtual GpuWorker& begin_body() = 0;
+  /// Lasts as long as the loan.
+  virtual std::byte* allocate(Index bytes) = 0;
+  virtual void copy(const Region& to, const Region& from) = 0;
+  /// Gives the status of the last body that can fail.
+  virtual Status wait() = 0;
 };
 
 class Gpu {
@@ -43,13 +60,22 @@ class Gpu {
 
   /// The calling StarPU worker's stream, ready for one more body.
   virtual GpuWorker& worker() = 0;
+
+  virtual std::unique_ptr<LentStream> lend_stream(const Settings& settings) = 0;
+
+  /// Of gemm, in flop/s, measured when the card was opened.
+  [[nodiscard]] virtual double rate() const = 0;
 };
 
-/// Opens every GPU that can be used, sharing `cores` copy threads between them.
-std::vector<std::unique_ptr<Gpu>> open_gpus(int cores);
+/// Opens those of the GPUs that can be used.
+std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet devices);
 
-/// Why no GPU can be used, or nothing if one can. Loads the driver, but creates no context.
+/// These two load the driver, but create no context.
+int gpu_count();
 std::string why_no_gpu();
+
+/// Whether anything in this process has started CUDA.
+bool cuda_started();
 
 /// Asks CUDA only if the process has already started it.
 Location locate(const void* address);

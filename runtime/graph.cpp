@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/counters.hpp"
 #include "runtime/process.hpp"
 #include "runtime/storage.hpp"
 
@@ -16,11 +15,11 @@ Graph::Graph(const char* routine, const Problem& problem, std::initializer_list<
     return member.access != Access::read && !empty(member.view->region);
   });
   Site site = choose_site(problem, situation, *settings_);
-  if (!Process::instance().has_workers() && situation.device >= 0) {
+  if (!Process::instance().has_workers() && situation.devices.any()) {
     throw MachineError(std::string(routine) + ": GPU memory cannot be used after a fork, or at exit");
   }
-  if (!has_work || !Process::instance().has_workers()) site = Site::caller;
-  caller_stopped_ = !has_work;
+  if (!has_work || !Process::instance().has_workers()) site = {.on_caller = true};
+  caller_.stopped = !has_work;
   try {
     start(site, problem, situation);
   } catch (...) {
@@ -65,54 +64,68 @@ Situation Graph::survey() {
     situation.tiled |= traces.tiled;
     situation.longest_side = std::max({situation.longest_side, region.rows, region.cols});
     if (!on_device) situation.host_bytes += bytes(region);
-    if (on_device && !situation.on_device) situation.device = member.location.device;
+    constexpr Index largest_pitch = Index{1} << 30;  // that CUDA copies
+    situation.copiable &=
+        on_device || (member.view->storage->borrowed() && region.ld * region.element <= largest_pitch);
+    if (on_device && member.location.device >= most_gpus) {
+      throw MachineError(std::string(routine_) +
+                         ": an operand lies on a GPU past the first 8, which Tilery cannot use");
+    }
+    if (on_device) situation.devices.set(member.location.device);
     if (bytes(region) > bytes(situation.largest)) {
       situation.largest = region;
-      situation.on_device = on_device;
+      situation.device = on_device ? member.location.device : -1;
       situation.resident = traces.on_gpu;
       situation.tile = traces.tile;
-      if (on_device) situation.device = member.location.device;
     }
   }
   return situation;
 }
 
-void Graph::start(Site site, const Problem& problem, const Situation& situation) {
+void Graph::start(const Site& site, const Problem& problem, const Situation& situation) {
   Process& process = Process::instance();
-  on_caller_ = site == Site::caller;
+  on_caller_ = site.on_caller;
   Machine* machine = nullptr;
-  if (!on_caller_) {
+  if (!on_caller_ || site.gpus.any() || site.helped) {
     if (!lock_) lock_ = process.lock();
-    machine = &process.machine(site == Site::gpus || situation.device >= 0);
+    machine = &process.machine(site.gpus | situation.devices);
     for (const Member& member : members()) {
       if (member.location.memory == Memory::device) (void)machine->node_of_device(member.location.device);
     }
   }
-  plan_ = make_plan(site, problem, situation, *settings_, on_caller_ ? std::vector<Node>{} : machine->nodes());
+  if (!on_caller_) {
+    plan_ = make_plan(site, problem, situation, *settings_, machine->nodes());
+  } else {
+    plan_.tile = std::max<Index>(1, situation.longest_side);
+    if (machine != nullptr) {
+      Gpu* gpu = machine->first_gpu_of(site.gpus);
+      if (gpu == nullptr && settings_->devices == Devices::gpu) refuse_for_no_open_gpu();
+      caller_.use(machine->scheduler(), gpu);
+    }
+  }
 
   std::vector<StatusTile> inherited;
   if (!on_caller_ || has_history_) {
     call_ = std::make_shared<Call>(routine_, settings_);
-    if (machine != nullptr) call_->activate(machine->scheduler());
+    const bool with_gpus = !plan_.owners.empty() || situation.devices.any() || has_history_;
+    if (!on_caller_) call_->activate(machine->scheduler(), with_gpus);
     for (const Member& member : members()) {
       for (StatusTile& status : process.hazards().follow(*call_, member)) inherited.push_back(std::move(status));
     }
-    caller_stopped_ |= call_->doomed();
+    caller_.stopped |= call_->doomed();
   }
 
+  if (on_caller_) lock_ = {};
   for (Member& member : members()) {
     if (on_caller_ || empty(member.view->region)) {
-      member.tiling = std::make_shared<Tiling>(member.view->region, plan_.tile);
+      member.tiling = std::make_shared<Tiling>(caller_.place(member, *settings_), plan_.tile);
     } else {
-      member.prefetch = process.hazards().tile(*call_, member, plan_.tile, !plan_.gpu_nodes.empty()) && plan_.prefetch;
-      member.touches.resize(member.tiling->count());
+      process.hazards().tile(*call_, member, plan_.tile, site.gpus.any() && !plan_.owners.empty());
+      member.written.resize(member.tiling->count());
     }
   }
-  if (on_caller_) {
-    lock_ = {};
-  } else {
-    for (const StatusTile& status : inherited) inherit(status);
-  }
+  if (on_caller_) return;
+  for (const StatusTile& status : inherited) inherit(status);
 }
 
 void Graph::inherit(const StatusTile& status) {
@@ -141,15 +154,24 @@ const Graph::Member& Graph::find(const View& view) const {
   return *std::find_if(members_.begin(), members_.end(), [&](const Member& member) { return member.view == &view; });
 }
 
-std::optional<CpuWorker> Graph::begin_on_caller(bool fallible) {
-  if (caller_stopped_) return std::nullopt;
-  ++counters().cpu_tasks;
-  return CpuWorker{{.after = fallible ? &caller_status_ : nullptr}};
+std::vector<Range> Graph::bands(const RawTiles& a) const {
+  std::vector<Range> result;
+  Index tiles = 0;
+  for (Index col = 0; col < a.cols.size(); ++col) {
+    const Index height = a.rows.size() - (a.lower ? col : 0);
+    tiles += height;
+    if (result.empty() || tiles > plan_.band_tiles || (a.cols.first + col) % plan_.band_cols == 0) {
+      result.emplace_back(col);
+      tiles = height;
+    }
+    result.back().last = col + 1;
+  }
+  return result;
 }
 
-void Graph::stop_on_failure() {
-  guard_ = status_;
-  caller_stopped_ |= caller_status_.info != 0;
+void Graph::stop_on_failure(StatusTile checkpoint) {
+  guard_ = std::move(checkpoint);
+  caller_.stopped |= caller_.status.info != 0;
 }
 
 void Graph::add(Step step, bool fallible) {
@@ -171,15 +193,20 @@ void Graph::add(Step step, bool fallible) {
 }
 
 void Graph::place(Task& task) {
-  task.candidates = plan_.cpu_nodes;
-  if (!plan_.gpu_nodes.empty()) {
+  task.candidates = plan_.open_nodes;
+  if (!plan_.owners.empty()) {
     const Index group = task.steps.back().uses.back().tiles.cols.first / plan_.task_cols;
-    const unsigned owner = plan_.gpu_nodes[group % plan_.gpu_nodes.size()];
-    if (task.footprint(owner) <= Machine::running()->gpu_of_node(owner)->capacity()) task.candidates.push_back(owner);
+    const unsigned owner = plan_.owners[group % plan_.owners.size()];
+    if (task.footprint(owner) <= plan_.capacity) {
+      task.candidates.push_back(owner);
+      if (plan_.open_nodes.empty()) residencies_.try_emplace(owner, owner, plan_.capacity).first->second.admit(task);
+    }
+    task.fetch_when_ready = plan_.fits && !plan_.open_nodes.empty();
   }
   if (task.candidates.empty()) task.candidates = {host_node};
-  if (settings_->placement == Placement::alternate)
+  if (settings_->placement == Placement::alternate) {
     task.candidates = {task.candidates[turn_++ % task.candidates.size()]};
+  }
 }
 
 void Graph::flush() {
@@ -191,15 +218,10 @@ void Graph::flush() {
   place(task);
   for (const Step& step : task.steps) {
     for (const RawUse& use : step.uses) {
+      if (use.access == Access::read) continue;
       Member& member = *std::find_if(members_.begin(), members_.end(),
                                      [&](const Member& one) { return one.tiling.get() == use.tiles.tiling; });
-      use.tiles.for_each([&](Index, Index, Index index) {
-        Touch& touch = member.touches[index];
-        if (touch == Touch::none && member.prefetch && use.access != Access::overwrite) {
-          prefetch(member.tiling->handle(index), task.candidates.back());
-        }
-        touch = std::max(touch, use.access == Access::read ? Touch::read : Touch::written);
-      });
+      use.tiles.for_each([&](Index, Index, Index index) { member.written[index] = true; });
     }
   }
   for (const unsigned node : task.candidates) nodes_used_ |= 1U << node;
@@ -208,19 +230,22 @@ void Graph::flush() {
 
 void Graph::send_outputs_home() {
   for (Member& member : members()) {
-    if (member.touches.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home())
+    if (member.written.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home())
       continue;
     for (Index index = 0; index < member.tiling->count(); ++index) {
-      if (member.touches[index] == Touch::written) send_home(*call_, *member.tiling, index, Access::read);
+      if (member.written[index]) {
+        send_home(*call_, member.tiling->handle(index), member.tiling->home(), Access::read);
+      }
     }
   }
 }
 
 Result Graph::finish() {
   if (on_caller_) {
-    if (caller_status_.info != 0) {
+    caller_.finish();
+    if (caller_.status.info != 0) {
       if (!call_) call_ = std::make_shared<Call>(routine_, settings_);
-      call_->fail(caller_status_);
+      call_->fail(caller_.status);
     }
     if (call_ && call_->doomed()) {
       const auto held = Process::instance().lock();
@@ -230,7 +255,7 @@ Result Graph::finish() {
     }
   } else {
     send_outputs_home();
-    if (decided_) send_home(*call_, *status_, 0, Access::read);
+    if (decided_) send_home(*call_, status_->handle(0), host_node, Access::read);
   }
   if (!call_) return {};
   for (Member& member : members()) member.tiling.reset();

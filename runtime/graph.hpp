@@ -3,12 +3,15 @@
 
 #include <array>
 #include <initializer_list>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <utility>
 
+#include "runtime/caller.hpp"
 #include "runtime/hazards.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/residency.hpp"
 #include "runtime/trace.hpp"
 #include "tilery/result.hpp"
 
@@ -69,11 +72,17 @@ class Graph {
   }
 
   /// The parts that single tasks take. Each has one owner, and fits its memory.
-  [[nodiscard]] Cuts row_groups(const RawTiles& a, Range which = all) const { return {a.rows, which, plan_.task_rows}; }
+  [[nodiscard]] Cuts row_groups(const RawTiles& a, Range which = all) const {
+    return {a.rows, which,
+            urgency_ == Urgency::urgent ? std::min(plan_.task_rows, plan_.urgent_rows) : plan_.task_rows};
+  }
   [[nodiscard]] Cuts column_groups(const RawTiles& a, Range which = all) const {
     return {a.cols, which, plan_.task_cols};
   }
   [[nodiscard]] Cuts depth_groups(const RawTiles& a) const { return {a.cols, all, plan_.task_depth}; }
+
+  /// The ranges of an output's columns that are to be finished in turn.
+  [[nodiscard]] std::vector<Range> bands(const RawTiles& a) const;
 
   /// The steps submitted in `submit_steps` share an urgency, and become one task where the plan allows.
   template <class SubmitSteps>
@@ -98,8 +107,12 @@ class Graph {
     add(true, work, body, uses...);
   }
 
-  /// Steps submitted from now on are skipped if one submitted so far has failed.
-  void stop_on_failure();
+  /// Stands for the steps submitted so far.
+  [[nodiscard]] StatusTile checkpoint() const { return status_; }
+
+  /// Steps submitted from now on are skipped if one before the checkpoint has failed. They wait for no later ones.
+  void stop_on_failure(StatusTile checkpoint);
+  void stop_on_failure() { stop_on_failure(checkpoint()); }
 
   /// Sends borrowed outputs home, each tile as soon as it is final.
   Result finish();
@@ -107,19 +120,14 @@ class Graph {
  private:
   static constexpr int most_operands = 3;
 
-  enum class Touch : char { none, read, written };
-
   struct Member : Operand {
-    std::vector<Touch> touches;  // by tile
-    bool prefetch = false;
+    std::vector<bool> written;  // by tile
   };
 
   template <class Body, class... Ts>
   void add(bool fallible, const Work& work, const Body& body, const Use<Ts>&... uses) {
     if (on_caller_) {
-      if (std::optional<CpuWorker> worker = begin_on_caller(fallible))
-        body(*worker, Block<Ts>{uses.tiles.at_home()}...);
-      return;
+      return caller_.run(fallible, [&](auto& worker) { body(worker, Block<Ts>{uses.tiles.at_home()}...); });
     }
     const auto run = [body](auto& worker, const RawBlock* blocks) {
       [&]<std::size_t... I>(std::index_sequence<I...>) { body(worker, Block<Ts>{blocks[I]}...); }
@@ -133,10 +141,9 @@ class Graph {
   [[nodiscard]] std::span<Member> members() { return {members_.data(), member_count_}; }
   [[nodiscard]] const Member& find(const View& view) const;
   Situation survey();
-  void start(Site site, const Problem& problem, const Situation& situation);
+  void start(const Site& site, const Problem& problem, const Situation& situation);
   void abandon();
   void inherit(const StatusTile& status);
-  std::optional<CpuWorker> begin_on_caller(bool fallible);
   void add(Step step, bool fallible);
   void flush();
   void place(Task& task);
@@ -153,14 +160,14 @@ class Graph {
   std::shared_ptr<Call> call_;
 
   bool on_caller_ = false;
-  Status caller_status_;
-  bool caller_stopped_ = false;
+  Caller caller_;
 
   StatusTile guard_, status_;
   bool decided_ = false;  // a step of this call wrote the status
   std::unique_ptr<Task> pending_;
   Urgency urgency_ = Urgency::normal;
   bool staging_ = false;
+  std::map<unsigned, Residency> residencies_;  // by node
   Index turn_ = 0;
   unsigned nodes_used_ = 0;  // a bit for each
 };

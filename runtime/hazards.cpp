@@ -12,7 +12,7 @@ void send_all_home(Call& call, const std::shared_ptr<Tiling>& tiling, Access acc
   call.keep(tiling);
   for (Index index = 0; index < tiling->count(); ++index) {
     if (!tiling->registered(index)) continue;
-    send_home(call, *tiling, index, access);
+    send_home(call, tiling->handle(index), tiling->home(), access);
     sent.push_back(tiling->handle(index));
   }
 }
@@ -68,7 +68,7 @@ void Hazards::record_use(Entry& entry, Call& call, const Operand& operand) {
   entry.readers.clear();
 }
 
-bool Hazards::tile(Call& call, Operand& operand, Index tile, bool on_gpu) {
+void Hazards::tile(Call& call, Operand& operand, Index tile, bool on_gpu) {
   const View& view = *operand.view;
   const bool writes = operand.access != Access::read;
   const auto same = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
@@ -88,8 +88,7 @@ bool Hazards::tile(Call& call, Operand& operand, Index tile, bool on_gpu) {
     other.superseded = true;
     other.readers.push_back(call.shared_from_this());
   }
-  const bool current = ordered.empty();
-  if (!current) {
+  if (!ordered.empty()) {
     for (Index index = 0; index < mine.tiling->count(); ++index) ordered.push_back(mine.tiling->handle(index));
     order(call, ordered);
     send_all_home(call, mine.tiling, Access::update, ordered);  // drops copies made before the other's writes
@@ -100,7 +99,6 @@ bool Hazards::tile(Call& call, Operand& operand, Index tile, bool on_gpu) {
   mine.superseded = false;
   mine.borrowed |= view.storage->borrowed();
   mine.dirty |= writes && !view.storage->borrowed();
-  return current;
 }
 
 void Hazards::remember_failure(Call& call, const Operand& operand) {

@@ -38,9 +38,8 @@ class Hazards {
   /// Makes `call` follow the earlier calls that it conflicts with, and gives the statuses that it inherits.
   std::vector<StatusTile> follow(Call& call, const Operand& operand);
 
-  /// Gives the operand a tiling, on which tasks may be submitted at once. Returns whether its tiles at home are
-  /// current, or else are brought up to date by tasks on that same tiling.
-  bool tile(Call& call, Operand& operand, Index tile, bool on_gpu);
+  /// Gives the operand a tiling, on which tasks may be submitted at once.
+  void tile(Call& call, Operand& operand, Index tile, bool on_gpu);
 
   /// Records a call that ran on the calling thread and failed.
   void remember_failure(Call& call, const Operand& operand);

@@ -30,7 +30,7 @@ void Janitor::serve() {
     jobs_.pop_front();
     lock.unlock();
     {
-      const Scheduler::Activity awake(scheduler_);  // a transfer that StarPU began by itself must be able to end
+      const Scheduler::Activity awake(scheduler_, true);  // a transfer that StarPU began by itself must be able to end
       for (Handle handle : job.handles) {
         if (handle != nullptr) starpu_data_unregister_no_coherency(handle);
       }

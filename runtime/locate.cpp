@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 
 #include "runtime/gpu.hpp"
 
@@ -44,18 +45,22 @@ GetAttributes find_driver() {
   return found;
 }
 
-}  // namespace
-
-Location locate(const void* address) {
+// Nothing if CUDA has not been started.
+std::optional<Location> ask_driver(const void* address) {
   const GetAttributes get_attributes = find_driver();
-  if (get_attributes == nullptr) return {};
   unsigned type = 0;
   int device = -1;
   const std::array attributes{attribute_memory_type, attribute_device_ordinal};
   const std::array<void*, 2> values{&type, &device};
-  if (get_attributes(2, attributes.data(), values.data(), address) != 0) return {};
-  if (type == memory_type_device) return {Memory::device, device};
+  if (get_attributes == nullptr || get_attributes(2, attributes.data(), values.data(), address) != 0) return {};
+  if (type == memory_type_device) return Location{Memory::device, device};
   return type == memory_type_host ? Location{Memory::pinned, device} : Location{};
 }
+
+}  // namespace
+
+bool cuda_started() { return ask_driver(&attribute_memory_type).has_value(); }
+
+Location locate(const void* address) { return ask_driver(address).value_or(Location{}); }
 
 }  // namespace tilery::runtime

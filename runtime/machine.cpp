@@ -36,16 +36,14 @@ char* starpu_setting(const char* name) {
 
 Machine* Machine::running() { return current; }
 
-void Machine::start(bool with_gpus) { current = new Machine(with_gpus); }
+void Machine::start(GpuSet gpus) { current = new Machine(gpus); }
 
 void Machine::stop() {
   delete current.load();  // its threads still need running() while it winds down
   current = nullptr;
 }
 
-Machine::Machine(bool with_gpus) : looked_for_gpus_(with_gpus) {
-  if (with_gpus) gpus_ = open_gpus(usable_cores());
-
+Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus)) {
   starpu_getenv_hook = starpu_setting;
   starpu_conf conf;
   starpu_conf_init(&conf);
@@ -60,10 +58,11 @@ Machine::Machine(bool with_gpus) : looked_for_gpus_(with_gpus) {
 
   std::vector<Node> nodes(starpu_memory_nodes_get_count());
   for (unsigned id = 0; id < nodes.size(); ++id) {
-    nodes[id].id = id;
+    nodes[id] = {.id = id, .rate = core_rate()};
     if (starpu_node_get_kind(id) != STARPU_CUDA_RAM) continue;
     const auto on_node = [&](const auto& gpu) { return gpu->device() == starpu_memory_node_get_devid(id); };
     nodes[id].gpu = std::find_if(gpus_.begin(), gpus_.end(), on_node)->get();
+    nodes[id].rate = nodes[id].gpu->rate();
   }
   for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker)
     ++nodes[starpu_worker_get_memory_node(worker)].workers;
@@ -75,6 +74,13 @@ Machine::~Machine() {
   janitor_.reset();
   scheduler_.close();
   starpu_shutdown();
+}
+
+Gpu* Machine::first_gpu_of(GpuSet devices) const {
+  for (const auto& gpu : gpus_) {
+    if (devices.test(gpu->device())) return gpu.get();
+  }
+  return nullptr;
 }
 
 unsigned Machine::node_of_device(int device) const {

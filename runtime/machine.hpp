@@ -11,29 +11,30 @@
 
 namespace tilery::runtime {
 
-inline constexpr unsigned host_node = 0;
-
 class Machine {
  public:
   /// Null before start() and after stop().
   static Machine* running();
-  static void start(bool with_gpus);
+  static void start(GpuSet gpus);
   /// No call may be in flight, and no tiling left.
   static void stop();
 
-  explicit Machine(bool with_gpus);
+  explicit Machine(GpuSet gpus);
   ~Machine();
 
-  [[nodiscard]] bool looked_for_gpus() const { return looked_for_gpus_; }
+  /// The GPUs that it was asked to open. Some may have refused.
+  [[nodiscard]] GpuSet wanted_gpus() const { return wanted_gpus_; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return scheduler_.nodes(); }
   [[nodiscard]] Gpu* gpu_of_node(unsigned node) const { return nodes()[node].gpu; }
+  /// Null if none of them is open.
+  [[nodiscard]] Gpu* first_gpu_of(GpuSet devices) const;
   [[nodiscard]] unsigned node_of_device(int device) const;
 
   Scheduler& scheduler() { return scheduler_; }
   Janitor& janitor() { return *janitor_; }
 
  private:
-  bool looked_for_gpus_;
+  GpuSet wanted_gpus_;
   std::vector<std::unique_ptr<Gpu>> gpus_;
   Scheduler scheduler_;
   std::optional<Janitor> janitor_;

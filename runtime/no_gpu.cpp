@@ -2,7 +2,9 @@
 
 namespace tilery::runtime {
 
-std::vector<std::unique_ptr<Gpu>> open_gpus(int /*cores*/) { return {}; }
+std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet /*devices*/) { return {}; }
+
+int gpu_count() { return 0; }
 
 std::string why_no_gpu() { return "this build of Tilery has no CUDA"; }
 

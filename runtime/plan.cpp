@@ -10,29 +10,63 @@
 namespace tilery::runtime {
 namespace {
 
-constexpr double smallest_graph_flops = 2e7;  // below this, waking the workers takes as long as the work
+// On CPUs, a problem smaller than this runs on the calling thread.
+constexpr double smallest_factor_graph_flops = 2e7;
+constexpr double smallest_graph_flops = 2e8;  // the others split without a graph, and get help from
+constexpr double smallest_helped_flops = 3e6;
 constexpr Index smallest_graph_bytes = 8 << 20;
-constexpr double smallest_gpu_flops = 2e8;
-constexpr double smallest_gpu_intensity = 8;  // flops for each byte to upload
-// A GPU this much faster than all cores gains more from their copying than from their arithmetic.
-constexpr double gpu_alone_ratio = 12;
 
-Index cpu_tile(const Problem& problem) {
+// On a GPU, the calling thread launches a problem smaller than this, and copies its operands.
+constexpr double smallest_gpu_graph_flops = 5e10;    // a millisecond, of which a trip through StarPU is 3%
+constexpr Index smallest_gpu_graph_bytes = 5 << 20;  // copy threads would not wake in time to help
+
+// A problem on the host goes to a GPU from this size on.
+constexpr double smallest_gpu_flops = 1e7;
+constexpr double flops_to_start_cuda = 2e8;   // unless CUDA is running anyway
+constexpr double smallest_gpu_intensity = 8;  // flops for each byte to upload
+
+// Sharing work costs small tiles, transfers and cores. It does not pay if one kind is this much faster than the other.
+constexpr double alone_ratio = 5;
+
+constexpr Index streamed_columns = 2;  // pass a band at one time: one in use, and one coming
+constexpr Index fewest_held_columns = 3 * streamed_columns;
+
+bool factors(const Problem& problem) { return problem.kind == Kind::cholesky || problem.kind == Kind::lu; }
+
+Index cpu_tile(const Problem& problem, bool with_gpus) {
   // Enough tiles to occupy the cores, but no smaller than OpenBLAS is fast on.
-  const double tiles_a_side = 4 * std::sqrt(usable_cores());
-  return std::clamp<Index>(round_up(static_cast<Index>(static_cast<double>(problem.order) / tiles_a_side), 32), 96,
-                           384);
+  const double tiles_a_side = (with_gpus ? 4 : 8) * std::sqrt(usable_cores());
+  const auto tile = static_cast<Index>(static_cast<double>(problem.order) / tiles_a_side);
+  // A GPU needs whole blocks of 128, and longer tasks.
+  return with_gpus ? std::clamp<Index>(round_up(tile, 128), 256, 512) : std::clamp<Index>(round_up(tile, 32), 64, 384);
+}
+
+// With nothing to move, only look-ahead needs a graph, and only once updates take about as long as panels.
+Index largest_single_tile(const Problem& problem) {
+  switch (problem.kind) {
+    case Kind::cholesky:
+      return 8191;
+    case Kind::lu:
+      return 4096;
+    case Kind::inverse:
+      return 3072;
+    case Kind::solve:
+      return largest_tile;
+    default:
+      return largest_dimension;
+  }
 }
 
 Index gpu_tile(const Problem& problem, const Situation& situation) {
   const Index order = problem.order;
-  if (situation.on_device) {
-    // With nothing to move, only look-ahead needs a graph, and only once updates take about as long as panels.
-    if (problem.kind == Kind::cholesky) return order < 8192 ? 8192 : order < 16384 ? 1024 : 2048;
-    if (problem.kind == Kind::lu && order <= 3072) return 4096;
-    if (problem.kind != Kind::lu && problem.kind != Kind::inverse) return largest_tile;
+  if (!situation.on_device()) {
+    // A core copies short runs of pageable memory slowly.
+    return order < 3000 ? 512 : order < 28000 ? 1024 : 2048;
   }
-  return order <= 12288 ? 512 : 1024;
+  if (order <= largest_single_tile(problem) || problem.kind == Kind::solve) return largest_tile;
+  // Larger tiles make faster updates, and longer panels.
+  if (problem.kind == Kind::lu) return order <= 12288 ? 512 : order < 24000 ? 1024 : 2048;
+  return order < 16384 ? 1024 : 2048;
 }
 
 Index choose_tile(Index preferred, const Situation& situation, const Settings& settings) {
@@ -54,88 +88,138 @@ Index choose_tile(Index preferred, const Situation& situation, const Settings& s
 }
 
 void plan_for_cpus(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
-  plan.tile = choose_tile(cpu_tile(problem), situation, settings);
-  plan.task_rows = plan.task_depth = 4;
-  plan.task_cols = 1;
+  plan.tile = choose_tile(cpu_tile(problem, !plan.owners.empty()), situation, settings);
+  plan.task_rows = plan.owners.empty() ? 4 : 1;  // a GPU would wait for a core's long task
+  plan.urgent_rows = plan.task_cols = 1;
+  plan.task_depth = 4;
+  plan.swap_batch = Range::unbounded;  // a column then passes through a core's cache once
 }
 
-void plan_for_gpus(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings,
-                   Index capacity) {
-  plan.tile = choose_tile(gpu_tile(problem, situation), situation, settings);
-  // From the host, narrower tasks start sooner. On the device, wider ones cost fewer handles and launches.
-  const Index width = situation.on_device ? 4096 : 2048;
-  plan.task_cols = std::clamp<Index>(width / plan.tile, 1, 8);
-  plan.task_depth = std::clamp<Index>(4096 / plan.tile, 1, 8);
-  plan.swap_batch = situation.on_device ? 8 : 2;  // rows that must go home should be final soon
-  plan.prefetch = situation.host_bytes + situation.host_bytes / 4 <= capacity;
-  plan.fuse = plan.prefetch;
-  if (plan.prefetch) return;
+// For operands larger than their owner's memory. A band of the output stays there, while other columns pass it.
+void plan_bands(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
+  const auto tiles_held = [&](Index tile) { return plan.capacity / (tile * tile * situation.largest.element); };
+  const auto columns_held = [&](Index tile) { return tiles_held(tile) / divide_up(situation.longest_side, tile); };
+  Index tile = gpu_tile(problem, situation);
+  while (tile > 256 && columns_held(tile) < fewest_held_columns) tile /= 2;
+  plan.tile = choose_tile(tile, situation, settings);
+  plan.swap_batch = Range::unbounded;
 
-  // Leave room for the tiles of a task on each stream.
-  const Index tiles = capacity / Gpu::workers / (plan.tile * plan.tile * situation.largest.element);
-  const Index side = std::max<Index>(1, static_cast<Index>(std::sqrt(static_cast<double>(tiles) / 3)));
-  plan.task_depth = std::min(plan.task_depth, side);
-  plan.task_cols =
-      std::clamp<Index>(tiles / divide_up(situation.longest_side, plan.tile), 1, std::min(plan.task_cols, side));
-  plan.task_rows = side / plan.task_cols * plan.task_cols;
+  const Index columns = columns_held(plan.tile);
+  plan.fuse = columns >= fewest_held_columns;
+  if (plan.fuse) {
+    plan.task_cols = std::clamp<Index>(columns / 5, 1, 4);
+    plan.task_depth = factors(problem) ? 1 : std::clamp<Index>(columns / 12, 1, 4);
+    const Index height = divide_up(situation.longest_side, plan.tile);
+    plan.band_tiles = tiles_held(plan.tile) - streamed_columns * plan.task_depth * height;
+  } else {  // not even a few columns fit, so tasks take squares, with room for one on each stream
+    const auto side = static_cast<Index>(std::sqrt(static_cast<double>(tiles_held(plan.tile)) / Gpu::workers / 3));
+    plan.task_rows = plan.task_depth = std::max<Index>(1, side);
+    plan.task_cols = 1;
+  }
+}
+
+void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
+  if (!plan.fits) return plan_bands(plan, problem, situation, settings);
+  plan.tile = choose_tile(gpu_tile(problem, situation), situation, settings);
+  plan.fuse = true;
+  if (situation.on_device()) {
+    constexpr Index width = 4096;  // wide tasks cost fewer handles and launches
+    if (plan.tile < largest_tile) plan.task_cols = plan.task_depth = std::clamp<Index>(width / plan.tile, 1, 8);
+    plan.swap_batch = 8;
+    return;
+  }
+  // Narrow tasks start on the first tiles to arrive, and bands that are finished in turn go home while others work.
+  plan.task_cols = std::clamp<Index>((factors(problem) ? 1024 : 2048) / plan.tile, 1, 8);
+  plan.task_depth = std::clamp<Index>(4096 / plan.tile, 1, 8);
+  if (!factors(problem) || problem.order >= 8192) plan.band_cols = plan.task_cols;
+  plan.swap_urgency = Urgency::normal;
+}
+
+GpuSet allowed_gpus(const Settings& settings) {
+  GpuSet allowed;
+  for (int device = 0; device < gpu_count() && settings.gpus.empty(); ++device) allowed.set(device);
+  for (const int device : settings.gpus) {
+    if (device >= gpu_count()) {
+      throw InvalidSetting(fmt::format("TILERY_GPUS names GPU {}, but there are only {}", device, gpu_count()));
+    }
+    allowed.set(device);
+  }
+  return allowed;
 }
 
 }  // namespace
 
 Site choose_site(const Problem& problem, const Situation& situation, const Settings& settings) {
+  const bool needs_graph = settings.tile > 0 || settings.placement != Placement::cost || situation.tiled;
+  const auto on_gpus = [&](GpuSet gpus) {
+    const bool one_copy = situation.copiable && situation.host_bytes < smallest_gpu_graph_bytes &&
+                          (situation.devices & ~gpus).none() &&
+                          (settings.gpu_memory == 0 || situation.host_bytes <= settings.gpu_memory);
+    const bool brief = problem.flops < smallest_gpu_graph_flops && problem.order <= largest_single_tile(problem);
+    const bool one_gpu = situation.devices.none() || gpus.count() == 1;
+    return Site{one_copy && brief && one_gpu && !needs_graph, gpus};
+  };
+  if (situation.on_device() && settings.devices != Devices::cpu) return on_gpus(GpuSet().set(situation.device));
   if (settings.devices == Devices::gpu) {
-    if (!why_no_gpu().empty()) throw InvalidSetting("TILERY_DEVICES is 'gpu', but there is no GPU: " + why_no_gpu());
-    return Site::gpus;
+    if (gpu_count() == 0) throw InvalidSetting("TILERY_DEVICES is 'gpu', but there is no GPU: " + why_no_gpu());
+    return on_gpus(allowed_gpus(settings));
   }
-  if (situation.device >= 0) return settings.devices == Devices::cpu ? Site::cpus : Site::gpus;
 
-  const bool forced = settings.tile > 0 || settings.placement == Placement::alternate;
-  if (!forced && !situation.tiled && problem.flops < smallest_graph_flops &&
-      situation.host_bytes < smallest_graph_bytes) {
-    return Site::caller;
-  }
   const bool worth_moving = problem.flops >= smallest_gpu_flops &&
-                            problem.flops >= smallest_gpu_intensity * static_cast<double>(situation.host_bytes);
-  const bool wants_gpu = worth_moving || situation.resident || settings.placement == Placement::alternate;
-  return settings.devices == Devices::all && wants_gpu && why_no_gpu().empty() ? Site::gpus : Site::cpus;
+                            problem.flops >= smallest_gpu_intensity * static_cast<double>(situation.host_bytes) &&
+                            (problem.flops >= flops_to_start_cuda || cuda_started());
+  const bool wants_gpu =
+      worth_moving || situation.resident || situation.devices.any() || settings.placement != Placement::cost;
+  if (settings.devices == Devices::all && wants_gpu && gpu_count() > 0) return on_gpus(allowed_gpus(settings));
+
+  const bool splits = problem.kind == Kind::product || problem.kind == Kind::solve;
+  const bool small = problem.flops < (splits ? smallest_graph_flops : smallest_factor_graph_flops) &&
+                     situation.host_bytes < smallest_graph_bytes;
+  return {.on_caller = small && !needs_graph && situation.devices.none(),
+          .helped = splits && problem.flops >= smallest_helped_flops};
 }
 
-Plan make_plan(Site site, const Problem& problem, const Situation& situation, const Settings& settings,
+void refuse_for_no_open_gpu() {
+  throw InvalidSetting("TILERY_DEVICES is 'gpu', but no GPU could be opened: each is full, or held by another process");
+}
+
+Plan make_plan(const Site& site, const Problem& problem, const Situation& situation, const Settings& settings,
                const std::vector<Node>& nodes) {
   Plan plan;
-  if (site == Site::caller) {
-    plan.tile = std::max<Index>(1, situation.longest_side);
-    return plan;
-  }
-
+  double cpu_rate = 0;
   double gpu_rate = 0;
-  Index capacity = 0;
+  Index capacity = settings.gpu_memory > 0 ? settings.gpu_memory : largest_span;
   for (const Node& node : nodes) {
     if (node.gpu == nullptr) {
-      if (node.workers > 0) plan.cpu_nodes.push_back(node.id);
-    } else if (site == Site::gpus && (!situation.on_device || node.gpu->device() == situation.device)) {
+      if (node.workers > 0) plan.open_nodes.push_back(node.id);
+      cpu_rate += node.workers * node.rate;
+    } else if (site.gpus.test(node.gpu->device())) {
       // Asking takes longer than a small call on the device, whose few host operands will fit.
-      if (situation.host_bytes > smallest_graph_bytes || node.gpu->cap() != settings.gpu_memory)
-        node.gpu->measure_capacity(settings.gpu_memory);
-      capacity = plan.gpu_nodes.empty() ? node.gpu->capacity() : std::min(capacity, node.gpu->capacity());
-      gpu_rate += gemm_rate(node.gpu->card(), settings);
-      plan.gpu_nodes.push_back(node.id);
+      const bool ask = situation.host_bytes > smallest_graph_bytes || node.gpu->cap() != settings.gpu_memory;
+      if (ask) node.gpu->measure_capacity(settings.gpu_memory);
+      capacity = std::min(capacity, node.gpu->capacity());
+      gpu_rate += node.gemm_rate(settings);
+      plan.owners.push_back(node.id);
     }
   }
-  if (plan.gpu_nodes.empty() && settings.devices == Devices::gpu) {
-    throw InvalidSetting(
-        "TILERY_DEVICES is 'gpu', but no GPU could be opened: each is full, or held by another process");
-  }
+  if (plan.owners.empty() && settings.devices == Devices::gpu) refuse_for_no_open_gpu();
+  plan.capacity = capacity - capacity / 32;  // the rest is for statuses
+  plan.fits = situation.host_bytes + situation.host_bytes / 8 <= plan.capacity;
 
-  const bool gpus_alone = settings.devices == Devices::gpu || situation.on_device ||
-                          gpu_rate > gpu_alone_ratio * core_rate() * usable_cores();
-  const bool shared = settings.devices == Devices::all && settings.placement == Placement::alternate;
-  if (!plan.gpu_nodes.empty() && gpus_alone && !shared) {
-    plan.cpu_nodes.clear();
-    plan_for_gpus(plan, problem, situation, settings, capacity);
-  } else {
-    plan_for_cpus(plan, problem, situation, settings);
+  if (settings.placement == Placement::columns) {
+    if (settings.devices != Devices::gpu)
+      plan.owners.insert(plan.owners.end(), plan.open_nodes.begin(), plan.open_nodes.end());
+    plan.open_nodes.clear();
+  } else if (settings.devices == Devices::gpu) {
+    plan.open_nodes.clear();
+  } else if (settings.placement == Placement::cost && !plan.owners.empty()) {
+    if (situation.on_device() || gpu_rate > alone_ratio * cpu_rate) {
+      plan.open_nodes.clear();
+    } else if (cpu_rate > alone_ratio * gpu_rate) {
+      plan.owners.clear();
+    }
   }
+  (plan.open_nodes.empty() ? plan_for_owners : plan_for_cpus)(plan, problem, situation, settings);
   return plan;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/scheduler.hpp"
-#include "runtime/tiles.hpp"
+#include "runtime/task.hpp"
 
 namespace tilery::runtime {
 
@@ -23,29 +23,48 @@ struct Situation {
   Region largest;
   Index longest_side = 0;
   Index host_bytes = 0;
-  int device = -1;         // a GPU that holds an operand
-  bool on_device = false;  // the largest operand lies there
-  bool tiled = false;      // an earlier call's tiles overlap an operand
-  bool resident = false;   // the largest operand was last used on a GPU,
-  Index tile = 0;          // and has tiles of this size
+  GpuSet devices;         // those that hold an operand
+  int device = -1;        // the one that holds the largest operand
+  bool copiable = true;   // those on the host are borrowed, so they need not stay on a GPU, and one copy moves each
+  bool tiled = false;     // an earlier call's tiles overlap an operand
+  bool resident = false;  // the largest operand was last used on a GPU,
+  Index tile = 0;         // and has tiles of this size
+
+  [[nodiscard]] bool on_device() const { return device >= 0; }
 };
 
-enum class Site { caller, cpus, gpus };
+/// Where a problem should run.
+struct Site {
+  bool on_caller = false;  // its bodies are called at once, on one tile
+  GpuSet gpus;             // or none, for CPUs alone
+  bool helped = false;     // free workers take shares of the caller's bodies
+};
 
-/// Where a problem should run. Starts nothing; loads CUDA's driver only if the answer could be a GPU.
+/// Starts nothing, and loads CUDA's driver only if the answer could be a GPU.
 Site choose_site(const Problem& problem, const Situation& situation, const Settings& settings);
 
 struct Plan {
   Index tile = 1;
   // The most tiles that one task takes along each dimension. task_rows is a multiple of task_cols.
   Index task_rows = Range::unbounded, task_cols = Range::unbounded, task_depth = Range::unbounded;
-  Index swap_batch = 1;  // steps of LU whose row swaps reach the finished columns together
-  std::vector<unsigned> cpu_nodes, gpu_nodes;
-  bool fuse = false;      // the steps of a stage become one task, which saves trips through the host
-  bool prefetch = false;  // everything fits the GPU, so uploads start at once, in the order of first use
+  Index urgent_rows = Range::unbounded;  // urgent steps are cut finer, where that lets more cores work on them
+  bool fuse = false;                     // the steps of a stage become one task, which saves trips through the host
+
+  // An output is finished band by band. These are the most columns of tiles, and the most tiles, in one.
+  Index band_cols = Range::unbounded, band_tiles = Range::unbounded;
+  Index swap_batch = 1;                        // steps of LU whose row swaps reach the finished columns together,
+  Urgency swap_urgency = Urgency::background;  // and how soon
+
+  std::vector<unsigned> open_nodes;  // any task may run on these,
+  std::vector<unsigned> owners;      // or on the owner of its output: these take the groups of columns in turn
+  Index capacity = 0;                // bytes of tiles that an owner can hold
+  bool fits = false;                 // that is enough for all operands
 };
 
-Plan make_plan(Site site, const Problem& problem, const Situation& situation, const Settings& settings,
+[[noreturn]] void refuse_for_no_open_gpu();
+
+/// For a site that is not on the caller.
+Plan make_plan(const Site& site, const Problem& problem, const Situation& situation, const Settings& settings,
                const std::vector<Node>& nodes);
 
 }  // namespace tilery::runtime

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <cstdlib>
 #include <limits>
 
@@ -20,23 +21,34 @@ constexpr Region all_memory{nullptr, address_space, 1, address_space, 1};
 
 Process& Process::instance() { return *process(); }
 
-Machine& Process::machine(bool with_gpus) {
-  if (Machine::running() != nullptr && with_gpus && !Machine::running()->looked_for_gpus()) stop_machine();
-  if (Machine::running() == nullptr) {
-    Machine::start(with_gpus);
-    // Each start registers again: the last handler registered runs first, before CUDA's own.
-    if (std::atexit(at_exit) != 0) throw std::bad_alloc();
-    pthread_atfork(nullptr, nullptr, [] {  // the child has none of the threads, and perhaps a locked mutex
+Machine& Process::machine(GpuSet gpus) {
+  if (const Machine* running = Machine::running()) {
+    gpus |= running->wanted_gpus();
+    if (gpus != running->wanted_gpus()) stop_machine();
+  }
+  if (Machine::running() != nullptr) return *Machine::running();
+  Machine::start(gpus);
+
+  // The last handler registered runs first. So ours is registered again once CUDA has registered its own.
+  static std::array<bool, 2> registered{};
+  if (!std::exchange(registered.at(gpus.any() ? 1 : 0), true)) {
+    const auto in_child = [] {  // which has none of the threads, and perhaps a locked mutex
       process() = new Process;
       process()->has_workers_ = false;
-    });
+    };
+    if (std::atexit(at_exit) != 0 || pthread_atfork(nullptr, nullptr, in_child) != 0) throw std::bad_alloc();
   }
   return *Machine::running();
 }
 
+void Process::stop() {
+  const auto held = lock();
+  if (has_workers_ && Machine::running() != nullptr) stop_machine();
+}
+
 std::shared_ptr<Call> Process::gather(const Region& region) {
   auto call = std::make_shared<Call>("wait", nullptr);
-  if (has_workers_ && Machine::running() != nullptr) call->activate(Machine::running()->scheduler());
+  if (has_workers_ && Machine::running() != nullptr) call->activate(Machine::running()->scheduler(), true);
   hazards_.gather(*call, region);
   call->end_submission(nullptr, false);
   return call;
@@ -70,3 +82,5 @@ void Process::at_exit() {
 }
 
 }  // namespace tilery::runtime
+
+void tilery::release_memory() { runtime::Process::instance().stop(); }

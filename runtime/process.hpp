@@ -22,8 +22,11 @@ class Process {
 
   Hazards& hazards() { return hazards_; }
 
-  /// Starts StarPU on first use, and again if GPUs are first wanted later: work on CPUs creates no GPU context.
-  Machine& machine(bool with_gpus);
+  /// Starts StarPU on first use, and again when another GPU is wanted: no context is made before it is needed.
+  Machine& machine(GpuSet gpus);
+
+  /// Waits for all calls, brings all tiles home, and stops StarPU if it runs. Takes the lock.
+  void stop();
 
   /// False after a fork or at exit, when there are no workers and calls run on the calling thread.
   [[nodiscard]] bool has_workers() const { return has_workers_; }

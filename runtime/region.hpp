@@ -14,6 +14,9 @@ constexpr Index round_up(Index value, Index step) { return divide_up(value, step
 inline bool empty(const Region& region) { return region.rows == 0 || region.cols == 0; }
 inline Index bytes(const Region& region) { return region.rows * region.cols * region.element; }
 
+/// For a copy of ours: columns start on 32-byte sectors, which also suits the kernels' 16-byte loads.
+constexpr Index aligned_ld(Index rows, Index element) { return round_up(rows, divide_up(32, element)); }
+
 /// Exact, for any two leading dimensions: disjoint blocks of one array do not overlap.
 bool overlap(const Region& a, const Region& b);
 

@@ -5,13 +5,20 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <thread>
 
+#include "runtime/cores.hpp"
 #include "runtime/task.hpp"
 
 namespace tilery::runtime {
 namespace {
 
-constexpr auto transfer_poll = std::chrono::microseconds(50);
+constexpr auto transfer_poll = std::chrono::microseconds(20);
+
+// Waking a core takes as long as a small task, so one that has just worked polls for this long before it sleeps.
+constexpr auto task_poll = std::chrono::microseconds(200);
+// A tile that moves will probably have to move back, and it takes the time of the cores that copy it.
+constexpr double transfer_weight = 12;
 
 Scheduler* instance = nullptr;
 
@@ -19,13 +26,15 @@ Task& ours(starpu_task* task) { return *static_cast<Task*>(task->cl_arg); }
 
 }  // namespace
 
-Scheduler::Activity::Activity(Scheduler& scheduler) : scheduler_(scheduler) {
+Scheduler::Activity::Activity(Scheduler& scheduler, bool with_gpus) : scheduler_(scheduler), with_gpus_(with_gpus) {
   const std::lock_guard lock(scheduler_.mutex_);
   if (scheduler_.activities_++ == 0) scheduler_.activity_began_.notify_all();
+  if (with_gpus_ && scheduler_.gpu_activities_++ == 0) scheduler_.gpu_activity_began_.notify_all();
 }
 
 Scheduler::Activity::~Activity() {
   const std::lock_guard lock(scheduler_.mutex_);
+  if (with_gpus_ && --scheduler_.gpu_activities_ == 0) scheduler_.gpu_activity_ended_.notify_all();
   if (--scheduler_.activities_ == 0) scheduler_.activity_ended_.notify_all();
 }
 
@@ -64,6 +73,7 @@ starpu_sched_policy* Scheduler::policy() {
 void Scheduler::open(std::vector<Node> nodes) {
   nodes_ = std::move(nodes);
   queues_.resize(nodes_.size());
+  for (const Node& node : nodes_) gpus_ += node.gpu != nullptr ? 1 : 0;
   if (starpu_memory_nodes_get_numa_count() > 1) {
     movers_.assign(nodes_.size(), -1);
     for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker) {
@@ -77,71 +87,152 @@ void Scheduler::close() {
   const std::lock_guard lock(mutex_);
   open_ = false;
   activity_began_.notify_all();
-  for (Queue& queue : queues_) queue.changed.notify_all();
+  gpu_activity_began_.notify_all();
+  gpu_activity_ended_.notify_all();
+  for (Queue& queue : queues_) queue.sleepers.wake_all();
 }
 
-void Scheduler::push(Task& task) {
-  const std::lock_guard lock(mutex_);
+void Scheduler::Queue::account(const Task& task, double sign) {
+  backlog += sign * task.seconds;
+  if (task.urgency == Urgency::urgent) urgent_backlog += sign * task.seconds;
+}
+
+void Scheduler::choose_node(Task& task) {
   double earliest = std::numeric_limits<double>::infinity();
   for (const unsigned id : task.candidates) {
-    const Node& node = nodes_[id];
-    const double seconds = task.seconds_on(node);
-    const double wait = queues_[id].backlog / (node.gpu != nullptr ? 1 : node.workers);
-    const double finish = wait + seconds + (task.candidates.size() > 1 ? task.seconds_to_fetch(id) : 0);
+    const double seconds = task.seconds_on(nodes_[id]);
+    const double ahead = task.urgency == Urgency::urgent ? queues_[id].urgent_backlog : queues_[id].backlog;
+    const double transfers = task.candidates.size() > 1 ? transfer_weight * task.seconds_to_fetch(id) : 0;
+    const double finish = ahead / (nodes_[id].gpu != nullptr ? 1 : nodes_[id].workers) + seconds + transfers;
     if (finish < earliest) {
       earliest = finish;
       task.node = id;
       task.seconds = seconds;
     }
   }
+  queues_[task.node].account(task, 1);
+}
+
+void Scheduler::push(Task& task) {
+  Lock lock = lock_eagerly(mutex_);
+  choose_node(task);
+  if (task.fetch_when_ready) {
+    lock.unlock();
+    starpu_prefetch_task_input_on_node_prio(task.submitted, task.node, task.submitted->priority);
+    lock = lock_eagerly(mutex_);
+  }
   Queue& queue = queues_[task.node];
   queue.tasks.insert(&task);
-  queue.backlog += task.seconds;
-  queue.changed.notify_one();
+  queue.restock();
+  queue.sleepers.wake(std::move(lock));
+}
+
+void CpuWorker::share(Index turns, const std::function<void(Index)>& turn) const {
+  SharedLoop loop{turns, turn};
+  turns > 1 ? scheduler->share(node, loop) : loop.take_turns();
+}
+
+void Scheduler::share(unsigned node, SharedLoop& loop) {
+  Queue& queue = queues_[node];
+  Lock lock = lock_eagerly(mutex_);
+  queue.loops.push_back(&loop);
+  queue.restock();
+  take_turns(queue, loop, std::move(lock));
+  while (loop.helpers > 0) std::this_thread::yield();
+}
+
+// Until none is left. Each worker that joins wakes two more.
+void Scheduler::take_turns(Queue& queue, SharedLoop& loop, Lock lock) {
+  queue.sleepers.wake(std::move(lock), static_cast<int>(std::min<Index>(2, loop.turns - loop.next - 1)));
+  loop.take_turns();
+  const Lock again = lock_eagerly(mutex_);
+  std::erase(queue.loops, &loop);
+  queue.restock();
 }
 
 Task* Scheduler::pop(int worker) {
   if (!open_) return nullptr;
   const Node& node = nodes_[starpu_worker_get_memory_node(worker)];
+  thread_local bool bound = false;
+  if (!std::exchange(bound, true)) {
+    const auto workers = static_cast<int>(starpu_cpu_worker_get_count());
+    node.gpu != nullptr ? bind_driver(gpus_) : bind_worker(starpu_worker_get_devid(worker), workers);
+  }
   return node.gpu != nullptr ? pop_on_gpu(node, starpu_worker_get_subworkerid(worker)) : pop_on_cpu(node, worker);
 }
 
 Task* Scheduler::pop_on_cpu(const Node& node, int worker) {
   Queue& queue = queues_[node.id];
-  std::unique_lock lock(mutex_);
-  const auto has_work = [&] { return !open_ || !queue.tasks.empty(); };
-  if (!movers_.empty() && movers_[node.id] == worker) {
+  const bool moves = !movers_.empty() && movers_[node.id] == worker;
+  const auto deadline = std::chrono::steady_clock::now() + (moves ? transfer_poll : task_poll);
+  while (!queue.stocked && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+
+  Lock lock = lock_eagerly(mutex_);
+  if (moves) {
     activity_began_.wait(lock, [&] { return !open_ || activities_ > 0; });
-    queue.changed.wait_for(lock, transfer_poll, has_work);
-  } else {
-    queue.changed.wait(lock, has_work);
+  } else if (std::chrono::steady_clock::now() >= deadline) {  // else another worker was quicker, and this one polls on
+    while (open_ && !queue.stocked) queue.sleepers.sleep(lock, -worker);  // the first cores are wanted by GPUs
   }
-  return queue.tasks.empty() ? nullptr : queue.tasks.extract(queue.tasks.begin()).value();
+  if (!queue.stocked) return nullptr;
+
+  if (gpu_activities_ > 0 && movers_.empty() &&
+      makes_way_for_gpus(starpu_worker_get_devid(worker), node.workers, gpus_)) {
+    queue.sleepers.wake(std::move(lock));
+    Lock resting(mutex_);
+    gpu_activity_ended_.wait(resting, [&] { return !open_ || gpu_activities_ == 0; });
+    return nullptr;
+  }
+  if (!queue.loops.empty()) {
+    SharedLoop& loop = *queue.loops.front();
+    ++loop.helpers;
+    take_turns(queue, loop, std::move(lock));
+    --loop.helpers;
+    return nullptr;
+  }
+  Task* task = queue.tasks.extract(queue.tasks.begin()).value();
+  queue.restock();
+  return task;
+}
+
+// Moves to a GPU's queue the most pressing task that waits for CPUs, if it may run there.
+void Scheduler::steal_for(const Node& node) {
+  Queue& from = queues_[host_node];
+  if (from.tasks.empty()) return;
+  Task& task = **from.tasks.begin();
+  if (task.candidates.back() != node.id) return;
+  from.tasks.erase(&task);
+  from.account(task, -1);
+  from.restock();
+  task.node = node.id;
+  task.seconds = task.seconds_on(node);
+  queues_[node.id].tasks.insert(&task);
+  queues_[node.id].account(task, 1);
 }
 
 // One thread serves all the streams of a GPU and its transfers, so it sleeps only when no call is in flight.
 // A stream gets one task at a time: the others fill its gaps, and the choice is made as late as possible.
 Task* Scheduler::pop_on_gpu(const Node& node, int stream) {
   Queue& queue = queues_[node.id];
-  std::unique_lock lock(mutex_);
-  activity_began_.wait(lock, [&] { return !open_ || activities_ > 0; });
-  if (queue.tasks.empty() || queue.running[stream] != nullptr) return nullptr;
+  Lock lock = lock_eagerly(mutex_);
+  gpu_activity_began_.wait(lock, [&] { return !open_ || gpu_activities_ > 0; });
+  if (queue.running[stream] != nullptr) return nullptr;
+  if (queue.tasks.empty() && stream > 0) steal_for(node);
+  if (queue.tasks.empty()) return nullptr;
 
-  Index room = node.gpu->capacity();  // tasks that cannot all fit would wait for each other's memory
+  Index claimed = 0;  // tasks that are still fetching, and cannot all fit, would wait for each other's memory
   bool busy = false;
   bool fetching = false;
   for (const Task* task : queue.running) {
-    if (task == nullptr) continue;
-    room -= task->footprint(node.id);
-    busy = true;
-    fetching |= !task->started && task->urgency != Urgency::urgent;
+    busy |= task != nullptr;
+    if (task == nullptr || task->started) continue;
+    claimed += task->footprint(node.id);
+    fetching |= task->urgency != Urgency::urgent;
   }
 
   Task* chosen = nullptr;
   for (Task* task : queue.tasks) {
     if ((task->urgency == Urgency::urgent) != (stream == 0)) continue;
-    // A gemm that is held to a few SMs stands for a slow card, so it must not run on several streams.
-    if (busy && (task->footprint(node.id) > room || task->call->settings().gemm_sms > 0)) break;
+    if (claimed > 0 && claimed + task->footprint(node.id) > node.gpu->capacity()) break;
     if (task->arrived(node.id)) {
       chosen = task;
       break;
@@ -150,14 +241,15 @@ Task* Scheduler::pop_on_gpu(const Node& node, int stream) {
   }
   if (chosen == nullptr) return nullptr;
   queue.tasks.erase(chosen);
+  queue.restock();
   chosen->alone = !busy && queue.tasks.empty();
   return queue.running[stream] = chosen;
 }
 
 void Scheduler::finished(const Task& task) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = lock_eagerly(mutex_);
   Queue& queue = queues_[task.node];
-  queue.backlog -= task.seconds;
+  queue.account(task, -1);
   for (Task*& running : queue.running) {
     if (running == &task) running = nullptr;
   }

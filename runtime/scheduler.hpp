@@ -1,6 +1,6 @@
 // Our StarPU scheduling policy. A ready task goes to the memory node where its analytic cost says that it will finish
-// first. There, urgent tasks go first, and a GPU prefers tasks whose tiles have arrived. Idle workers sleep, which
-// leaves their cores to the copy threads.
+// first. There, urgent tasks go first, and a GPU prefers tasks whose tiles have arrived. An idle GPU takes tasks that
+// wait for CPUs. Idle workers sleep, which leaves their cores to the copy threads.
 #pragma once
 
 #include <atomic>
@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "runtime/gpu.hpp"
+#include "runtime/shared_loop.hpp"
+#include "runtime/sleepers.hpp"
 
 struct starpu_sched_policy;
 
@@ -18,25 +20,34 @@ namespace tilery::runtime {
 
 struct Task;
 
+inline constexpr unsigned host_node = 0;
+
 /// A memory, and the workers that compute in it.
 struct Node {
   unsigned id = 0;
   Gpu* gpu = nullptr;
   int workers = 0;
+  double rate = 0;  // of gemm on one core, or on the whole GPU, in flop/s
+
+  [[nodiscard]] double gemm_rate(const Settings& settings) const {
+    const bool held = gpu != nullptr && settings.gemm_sms > 0 && settings.gemm_sms < gpu->card().sms;
+    return held ? rate * static_cast<double>(settings.gemm_sms) / gpu->card().sms : rate;
+  }
 };
 
 class Scheduler {
  public:
-  /// Workers that move tiles stay awake while one of these exists.
+  /// Workers that move tiles stay awake while one of these exists; the GPUs' drivers only for one `with_gpus`.
   class Activity {
    public:
-    explicit Activity(Scheduler& scheduler);
+    Activity(Scheduler& scheduler, bool with_gpus);
     Activity(const Activity&) = delete;
     Activity& operator=(const Activity&) = delete;
     ~Activity();
 
    private:
     Scheduler& scheduler_;
+    bool with_gpus_;
   };
 
   starpu_sched_policy* policy();
@@ -48,6 +59,9 @@ class Scheduler {
   /// Until no Activity is left.
   void wait_until_idle();
 
+  /// Runs the loop on the calling worker, and on those of its node that are or become free.
+  void share(unsigned node, SharedLoop& loop);
+
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
@@ -57,12 +71,20 @@ class Scheduler {
 
   struct Queue {
     std::set<Task*, Sooner> tasks;
-    double backlog = 0;  // seconds of work, queued or running
-    std::condition_variable changed;
+    double backlog = 0, urgent_backlog = 0;  // seconds of work, queued or running
+    std::vector<SharedLoop*> loops;
+    std::atomic<bool> stocked = false;  // may be polled without the lock
+    Sleepers sleepers;
     std::vector<Task*> running = std::vector<Task*>(Gpu::workers);  // on a GPU, by worker
+
+    void account(const Task& task, double sign);
+    void restock() { stocked = !tasks.empty() || !loops.empty(); }
   };
 
   void push(Task& task);
+  void choose_node(Task& task);
+  void take_turns(Queue& queue, SharedLoop& loop, Lock lock);
+  void steal_for(const Node& node);
   Task* pop(int worker);
   Task* pop_on_cpu(const Node& node, int worker);
   Task* pop_on_gpu(const Node& node, int stream);
@@ -71,9 +93,10 @@ class Scheduler {
   std::vector<Node> nodes_;
   std::deque<Queue> queues_;
   std::vector<int> movers_;  // the CPU workers that carry out transfers between host memories
+  int gpus_ = 0;
   std::mutex mutex_;
-  std::condition_variable activity_began_, activity_ended_;
-  int activities_ = 0;
+  std::condition_variable activity_began_, activity_ended_, gpu_activity_began_, gpu_activity_ended_;
+  int activities_ = 0, gpu_activities_ = 0;
   std::atomic<bool> open_ = false;
 };
 

@@ -15,8 +15,9 @@
 namespace tilery {
 namespace {
 
-constexpr std::array variables{"TILERY_DEVICES",   "TILERY_TILE",     "TILERY_GPU_MEMORY", "TILERY_KERNELS",
-                               "TILERY_PLACEMENT", "TILERY_GEMM_SMS", "TILERY_TRACE",      "TILERY_STATS"};
+constexpr std::array variables{"TILERY_DEVICES", "TILERY_TILE",      "TILERY_GPU_MEMORY",
+                               "TILERY_KERNELS", "TILERY_PLACEMENT", "TILERY_GEMM_SMS",
+                               "TILERY_GPUS",    "TILERY_TRACE",     "TILERY_STATS"};
 
 [[noreturn]] void refuse(std::string_view name, std::string_view value, std::string_view allowed) {
   throw InvalidSetting(fmt::format("{} is '{}', but must be {}", name, value, allowed));
@@ -57,7 +58,24 @@ Index byte_count(std::string_view name, std::string_view value) {
   refuse(name, value, "a size such as 2GiB, 500MB or 1048576");
 }
 
+std::vector<int> gpu_numbers(std::string_view name, std::string_view value) {
+  std::vector<int> numbers;
+  for (std::size_t start = 0; start <= value.size() && !value.empty();) {
+    const std::string_view word = value.substr(start, value.find(',', start) - start);
+    const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
+    if (error != std::errc() || end != word.end()) refuse(name, value, "a list of numbers such as 0,2");
+    start += word.size() + 1;
+  }
+  return numbers;
+}
+
 void validate(const Settings& settings) {
+  for (const int gpu : settings.gpus) {
+    if (gpu < 0 || gpu >= runtime::most_gpus) {
+      refuse("TILERY_GPUS", fmt::format("{}", fmt::join(settings.gpus, ",")),
+             fmt::format("numbers from 0 to {}", runtime::most_gpus - 1));
+    }
+  }
   if (settings.tile < 0 || settings.tile > runtime::largest_tile) {
     refuse("TILERY_TILE", std::to_string(settings.tile),
            fmt::format("from 1 to {}, or 0 to choose", runtime::largest_tile));
@@ -101,9 +119,11 @@ void Settings::set(std::string_view name, std::string_view value) {
   } else if (name == "TILERY_KERNELS") {
     changed.kernels = choose<Kernels>(name, value, {"tuned", "plain", "cublas"});
   } else if (name == "TILERY_PLACEMENT") {
-    changed.placement = choose<Placement>(name, value, {"cost", "alternate"});
+    changed.placement = choose<Placement>(name, value, {"cost", "alternate", "columns"});
   } else if (name == "TILERY_GEMM_SMS") {
     changed.gemm_sms = whole_number(name, value);
+  } else if (name == "TILERY_GPUS") {
+    changed.gpus = gpu_numbers(name, value);
   } else if (name == "TILERY_TRACE") {
     changed.trace = value;
   } else if (name == "TILERY_STATS") {

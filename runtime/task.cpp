@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "runtime/cores.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/tile_interface.hpp"
@@ -16,7 +15,7 @@
 namespace tilery::runtime {
 namespace {
 
-constexpr Index most_in_flight = 20000;  // tasks; far more than any schedule looks at
+constexpr Index most_in_flight = 8192;  // tasks; far more than any schedule looks at
 
 // The cost model's constants.
 constexpr double gpu_step_seconds = 15e-6;
@@ -59,7 +58,7 @@ void run(const Step& step, const Task& task) {
     worker.gives_way = task.urgency != Urgency::urgent && !task.alone;
     step.on_gpu(worker, blocks.data());
   } else {
-    CpuWorker worker{statuses};
+    CpuWorker worker{statuses, &Machine::running()->scheduler(), task.node};
     if (worker.begin()) step.on_cpu(worker, blocks.data());
   }
 }
@@ -142,10 +141,13 @@ void Task::collect_buffers() {
     buffers.push_back(
         {tiling.handle(index), access, tiling.home(), tiling.replica_ld() * cols * tiling.region().element});
   };
+  const auto add_status = [&](const StatusTile& status, Access access) {
+    if (status) buffers.push_back({status->handle(0), access, host_node, 0});
+  };
   for (const Step& step : steps) {
-    if (step.guard) add(*step.guard, 0, Access::read);
-    if (step.before) add(*step.before, 0, Access::read);
-    if (step.after) add(*step.after, 0, Access::overwrite);
+    add_status(step.guard, Access::read);
+    add_status(step.before, Access::read);
+    add_status(step.after, Access::overwrite);
     for (const RawUse& use : step.uses) {
       use.tiles.for_each([&](Index, Index, Index index) { add(*use.tiles.tiling, index, use.access); });
     }
@@ -170,12 +172,8 @@ void Task::collect_buffers() {
 double Task::seconds_on(const Node& where) const {
   double total = 0;
   for (const Step& step : steps) {
-    if (where.gpu == nullptr) {
-      total += step.work.flops / core_rate();
-    } else {
-      total += gpu_step_seconds + step.work.serial_columns * gpu_column_seconds +
-               step.work.flops / gemm_rate(where.gpu->card(), call->settings());
-    }
+    total += step.work.flops / where.gemm_rate(call->settings());
+    if (where.gpu != nullptr) total += gpu_step_seconds + step.work.serial_columns * gpu_column_seconds;
   }
   return total;
 }
@@ -221,11 +219,7 @@ void submit(std::unique_ptr<Task> task) {
   send(submitted, call);
 }
 
-void prefetch(Handle tile, unsigned node) {
-  if (!valid_on(tile, node)) starpu_data_prefetch_on_node(tile, node, 1);
-}
-
-void send_home(Call& call, Tiling& tiling, Index index, Access access) {
+void send_home(Call& call, Handle tile, unsigned home, Access access) {
   static auto codelets = [] {
     std::array<starpu_codelet, STARPU_MAXNODES> result{};
     for (int node = 0; node < STARPU_MAXNODES; ++node) {
@@ -235,15 +229,20 @@ void send_home(Call& call, Tiling& tiling, Index index, Access access) {
     }
     return result;
   }();
-  starpu_task* task = make_task(codelets.at(tiling.home()), 1);
-  set_buffer(task, 0, tiling.handle(index), access);
+  starpu_task* task = make_task(codelets.at(home), 1);
+  set_buffer(task, 0, tile, access);
   send_bodiless(task, call);
 }
 
-void order(Call& call, std::span<const Handle> tiles) {
+void order(Call& call, std::span<const Handle> tiles, std::function<void()> between) {
   static starpu_codelet codelet = make_codelet(STARPU_NOWHERE);
   starpu_task* task = make_task(codelet, tiles.size());
   for (std::size_t i = 0; i < tiles.size(); ++i) set_buffer(task, i, tiles[i], Access::update);
+  if (between) {
+    using Action = std::function<void()>;
+    task->epilogue_callback_arg = new Action(std::move(between));
+    task->epilogue_callback_func = [](void* action) { (*std::unique_ptr<Action>(static_cast<Action*>(action)))(); };
+  }
   send_bodiless(task, call);
 }
 

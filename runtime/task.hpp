@@ -49,7 +49,7 @@ struct Task {
     Handle handle;
     Access access;
     unsigned home;
-    Index bytes;  // away from home
+    Index bytes;  // away from home; 0 for a status
   };
 
   std::shared_ptr<Call> call;
@@ -57,6 +57,7 @@ struct Task {
   Urgency urgency = Urgency::normal;
   std::vector<Buffer> buffers;
   std::vector<unsigned> candidates;  // the memory nodes where it may run
+  bool fetch_when_ready = false;     // else when a worker takes it
 
   // Set on the way to a worker.
   starpu_task* submitted = nullptr;
@@ -86,13 +87,10 @@ struct Task {
 /// Hands the task to StarPU. Waits first if very many are in flight, which bounds their memory.
 void submit(std::unique_ptr<Task> task);
 
-/// Starts to bring a tile to a node, behind those asked for before.
-void prefetch(Handle tile, unsigned node);
+/// Brings a tile home after the tasks submitted so far. Access::update also invalidates its other copies.
+void send_home(Call& call, Handle tile, unsigned home, Access access);
 
-/// Brings a tile home after the tasks submitted so far. Access::update also drops its other copies.
-void send_home(Call& call, Tiling& tiling, Index index, Access access);
-
-/// Makes later tasks on any of these tiles wait for the earlier tasks on all of them.
-void order(Call& call, std::span<const Handle> tiles);
+/// Makes later tasks on any of these tiles wait for the earlier tasks on all of them, and for `between`.
+void order(Call& call, std::span<const Handle> tiles, std::function<void()> between = nullptr);
 
 }  // namespace tilery::runtime

@@ -96,4 +96,10 @@ bool valid_on(Handle handle, unsigned node) {
   return valid != 0;
 }
 
+void prefetch(Handle handle, unsigned node) {
+  if (!valid_on(handle, node)) starpu_data_prefetch_on_node(handle, node, 1);
+}
+
+void evict(Handle handle, unsigned node) { starpu_data_evict_from_node(handle, node); }
+
 }  // namespace tilery::runtime

@@ -19,4 +19,10 @@ Handle register_tile(const TileCopy& window, unsigned home, Index replica_pitch)
 const TileCopy& tile_on(Handle handle, unsigned node);
 bool valid_on(Handle handle, unsigned node);
 
+/// Starts to bring a tile to a node, behind those asked for before.
+void prefetch(Handle handle, unsigned node);
+
+/// Frees a copy that is no longer valid. If the tile is busy, that is left to StarPU's own eviction.
+void evict(Handle handle, unsigned node);
+
 }  // namespace tilery::runtime

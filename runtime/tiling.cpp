@@ -25,10 +25,7 @@ unsigned Tiling::home() const {
   return location_.memory == Memory::device ? Machine::running()->node_of_device(location_.device) : host_node;
 }
 
-Index Tiling::replica_ld() const {
-  // Columns start on 32-byte sectors, which also suits the kernels' 16-byte loads.
-  return round_up(std::min(tile_, region_.rows), divide_up(32, region_.element));
-}
+Index Tiling::replica_ld() const { return aligned_ld(std::min(tile_, region_.rows), region_.element); }
 
 Handle Tiling::handle(Index index) {
   if (handles_.empty()) handles_.resize(count());

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <unordered_set>
 
 #include "runtime/status.hpp"
 #include "tilery/settings.hpp"
 
+struct CUevent_st;
 struct CUstream_st;
 struct cublasContext;
 
@@ -13,8 +16,19 @@ namespace tilery::runtime {
 
 inline constexpr bool with_cuda = TILERY_CUDA;
 
+class Scheduler;
+
 struct CpuWorker {
   Statuses statuses;
+  Scheduler* scheduler = nullptr;  // null if there are no other workers
+  unsigned node = 0;
+  bool shares = false;  // others have nothing better to do, so bodies split their work
+
+  /// Sets `shares`, if there is anyone to share with.
+  void ask_for_help() { shares = scheduler != nullptr; }
+
+  /// Calls turn(0), ..., turn(turns - 1) in any order, if `shares`. Free workers help. A turn must not throw.
+  void share(Index turns, const std::function<void(Index)>& turn) const;
 
   /// Carries the status forward, and says whether the body is to run.
   [[nodiscard]] bool begin() const {
@@ -32,13 +46,7 @@ struct Card {
   int sms = 0;
   int shared_bytes = 0;  // the most that a block can have
   bool hopper = false;
-  double rate = 0;  // of double-precision gemm, in flop/s
 };
-
-inline double gemm_rate(const Card& card, const Settings& settings) {
-  const bool held = settings.gemm_sms > 0 && settings.gemm_sms < card.sms;
-  return held ? card.rate * static_cast<double>(settings.gemm_sms) / card.sms : card.rate;
-}
 
 /// Counters for kernels whose blocks wait for each other. No launch clears them: `ticket` wraps round to zero, and
 /// `progress` counts up from `base`, which is above anything that earlier launches left.
@@ -56,7 +64,9 @@ class GpuWorker {
   Card card;
   Statuses statuses;
   const Settings* settings = nullptr;
-  bool gives_way = false;  // more urgent kernels may want the SMs
+  bool gives_way = false;                    // more urgent kernels may want the SMs
+  CUevent_st* turn = nullptr;                // shared by the card's streams, for kernels that must not overlap
+  std::unordered_set<const void*> prepared;  // the kernels whose limits have been raised
 
   virtual ~GpuWorker() = default;
 

@@ -133,9 +133,13 @@ TEST_F(CppApi, SettingsAreParsedAndChecked) {
   Settings settings;
   settings.set("TILERY_GPU_MEMORY", "1.5GiB");
   EXPECT_EQ(settings.gpu_memory, Index{3} << 29);
+  settings.set("TILERY_GPUS", "0,2");
+  EXPECT_EQ(settings.gpus, (std::vector{0, 2}));
   for (const auto& [name, value] : {std::pair{"TILERY_GPU_MEMORY", "2 gigs"},
                                     {"TILERY_TILE", "-4"},
                                     {"TILERY_TILE", "32x"},
+                                    {"TILERY_GPUS", "0,"},
+                                    {"TILERY_GPUS", "8"},
                                     {"TILERY_TYPO", "1"}}) {
     const auto set = [&, name = name, value = value] { settings.set(name, value); };
     EXPECT_THAT(set, ThrowsMessage<InvalidSetting>(HasSubstr(name)));

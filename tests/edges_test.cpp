@@ -184,7 +184,7 @@ TYPED_TEST(Edges, ZeroFactorsReadNothing) {
 TYPED_TEST(Edges, EachKindOfWorkerAloneGivesTheSameBits) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {
-    if (on.settings.placement == Placement::alternate) return;
+    if (on.settings.placement != Placement::cost && on.settings.devices == Devices::all) return;
     const auto input = Dense<T>::random(on.size(), on.size());
     const auto run = [&] {
       const Array<T> a(input, on);

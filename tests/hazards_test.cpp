@@ -10,19 +10,6 @@ template <class Parameter>
 using Hazards = Arranged<Parameter>;
 TYPED_TEST_SUITE(Hazards, Everywhere, Names);
 
-template <class T>
-Matrix<T> owned(const Dense<T>& content) {
-  Matrix<T> a(content.rows, content.cols);
-  std::copy(content.values.begin(), content.values.end(), a.data());
-  return a;
-}
-
-template <class T>
-Dense<T> content(const Matrix<T>& a) {
-  const T* data = a.data();
-  return Dense<T>::of(a.rows(), a.cols(), [&](Index i, Index j) { return data[i + j * a.ld()]; });
-}
-
 TYPED_TEST(Hazards, OutputIsAlsoAnInput) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {

@@ -25,13 +25,25 @@ TEST_F(Kernels, GemmInLargeBlocks) {
   }
 }
 
+TEST_F(Kernels, GemmInSkinnyBlocks) {
+  for (const Arrangement& on : {aligned, unaligned, tables}) {
+    for (const Op op_a : {Op::none, Op::transpose}) {
+      for (const Op op_b : {Op::none, Op::transpose}) {
+        check_gemm<double>(use(on), op_a, op_b, 639, 32, 600);
+        check_gemm<double>(use(on), op_a, op_b, 95, 1023, 70);
+      }
+    }
+  }
+}
+
 TEST_F(Kernels, GemmWithAShortLastWave) {
   check_gemm<double>(use(aligned), Op::none, Op::transpose, 1530, 1470, 700);                   // 144 large blocks
   for (const Uplo uplo : uplos) check_syrk<double>(use(unaligned), uplo, Op::none, 2000, 700);  // 136
 }
 
 TEST_F(Kernels, GemmWithLongDepth) {
-  check_gemm<double>(use(aligned), Op::none, Op::none, 2040, 2040, 1100);  // some thread blocks get no work
+  check_gemm<double>(use(aligned), Op::none, Op::none, 1500, 1400, 200, -2, 1);  // added by the copy engine
+  check_gemm<double>(use(aligned), Op::none, Op::none, 2040, 2040, 1100);        // some thread blocks get no work
   for (const Arrangement& on : {aligned, unaligned}) {
     check_gemm<double>(use(on), Op::transpose, Op::none, 70, 3, 20001);
     check_gemm<double>(use(on), Op::none, Op::none, 1000, 1, 1500, 1, 0);

@@ -1,19 +1,8 @@
 // Where tasks run, and what is moved for them.
-#include <cstdlib>
-
 #include "tests/checks.hpp"
 
 namespace tilery::test {
 namespace {
-
-template <class Run>
-Statistics cost_of(Run run) {
-  const Statistics before = statistics();
-  run();
-  const Statistics after = statistics();
-  return {after.cpu_tasks - before.cpu_tasks, after.gpu_tasks - before.gpu_tasks,
-          after.vendor_calls - before.vendor_calls, after.bytes_moved - before.bytes_moved};
-}
 
 Statistics cost_of_lu(const Settings& settings, Index n) {
   configure(settings);
@@ -30,6 +19,24 @@ TEST_F(OnCpus, SmallProblemIsOneTaskUnlessTilesAreForced) {
   EXPECT_EQ(large.gpu_tasks, 0);
 }
 
+TEST_F(OnCpus, WorkersShareATallPanel) {
+  configure({.devices = Devices::cpu, .tile = 200});
+  check_getrf<double>({}, 20001, 200);
+  check_getrf<double>({}, 5001, 450, true);
+}
+
+TEST_F(OnCpus, WorkersHelpTheCaller) {
+  configure({.devices = Devices::cpu});
+  const Statistics cost = cost_of([] {
+    check_gemm<double>({}, Op::none, Op::transpose, 301, 150, 99);
+    check_gemm<double>({}, Op::transpose, Op::none, 150, 301, 99, 1, 0);
+    for (const Uplo uplo : uplos) check_syrk<double>({}, uplo, Op::none, 301, 99);
+    for (const Side side : {Side::left, Side::right})
+      check_trsm<double>({}, side, Uplo::upper, Op::none, Diag::unit, 150, 301);
+  });
+  EXPECT_EQ(cost.cpu_tasks, 6);
+}
+
 TEST_F(OnCpus, OnlyOverlappingBlocksAreCopied) {
   const Matrix<double> a(20, 20);
   const auto tasks = [&](Index row) {
@@ -42,12 +49,6 @@ TEST_F(OnCpus, OnlyOverlappingBlocksAreCopied) {
   EXPECT_EQ(tasks(0), 1);
   EXPECT_EQ(tasks(1), 2);
 }
-
-class TwoNodes : public WithSettings {
-  void SetUp() override {
-    if (std::getenv("STARPU_USE_NUMA") == nullptr) GTEST_SKIP() << "these run in the test two-memory-nodes";
-  }
-};
 
 TEST_F(TwoNodes, TilesMoveAndAreEvicted) {
   const Index n = 2100;  // twice the second node's memory
@@ -75,12 +76,13 @@ TEST_F(OnTheGpu, SettingsChooseWorkersAndKernels) {
 
 TEST_F(OnTheGpu, OperandsMayLieAnywhere) {
   const std::array memories{Memory::pageable, Memory::pinned, Memory::device};
-  for (int mix = 0; mix < 27; ++mix) {
-    const Array<double> a(Dense<double>(600, 520, 1), memories.at(mix % 3));
-    const Array<double> b(Dense<double>(520, 530, 2), memories.at(mix / 3 % 3));
-    const Array<double> c(Dense<double>(600, 530, nan), memories.at(mix / 9));
+  for (int mix = 0; mix < 2 * 27; ++mix) {
+    configure({.tile = mix < 27 ? 0 : 256});
+    const Array<double> a(Dense<double>(400, 320, 1), memories.at(mix % 3));
+    const Array<double> b(Dense<double>(320, 330, 2), memories.at(mix / 3 % 3));
+    const Array<double> c(Dense<double>(400, 330, nan), memories.at(mix / 9 % 3));
     gemm(Op::none, Op::none, 1, a.lend(), b.lend(), 0, c.lend()).wait();
-    EXPECT_TRUE(same(c.get(), Dense<double>(600, 530, 1040))) << mix;
+    EXPECT_TRUE(same(c.get(), Dense<double>(400, 330, 640))) << mix;
   }
 }
 
@@ -107,10 +109,26 @@ TEST_F(OnTheGpu, OwnedMatricesStayThere) {
   EXPECT_EQ(cost.cpu_tasks, 0);
 }
 
-TEST_F(OnTheGpu, CappedMemoryStillFinishes) {
-  const Index n = 2500;
-  EXPECT_GT(cost_of_lu({.devices = Devices::gpu, .tile = 128, .gpu_memory = n * n * 8 / 4}, n).gpu_tasks, 0);
-  EXPECT_GT(cost_of_lu({.devices = Devices::gpu, .gpu_memory = 1 << 20}, 1100).cpu_tasks, 0);
+TEST_F(OnTheGpu, GemmUploadsNoOutputAndDownloadsNoInput) {
+  configure({.devices = Devices::gpu, .tile = 64});
+  const Index moved = cost_of([] { check_gemm<double>({}, Op::none, Op::none, 200, 300, 700, 1, 0); }).bytes_moved;
+  EXPECT_EQ(moved, 8 * (200 * 700 + 700 * 300 + 200 * 300));
+}
+
+TEST_F(OnTheGpu, CpusHelpASlowCard) {
+  configure({.gemm_sms = 1});
+  const Statistics cost = cost_of([] { check_potrf<double>({}, Uplo::lower, 3000); });
+  EXPECT_GT(cost.cpu_tasks, 0);
+  EXPECT_GT(cost.gpu_tasks, 0);
+}
+
+TEST_F(OnTheGpu, UserChoosesTheCards) {
+  EXPECT_GT(cost_of_lu({.devices = Devices::gpu, .gpus = {0}}, 100).gpu_tasks, 0);
+  EXPECT_THAT(
+      [] {
+        cost_of_lu({.devices = Devices::gpu, .gpus = {0, 1, 2, 3, 4, 5, 6, 7}}, 100);
+      },
+      testing::ThrowsMessage<InvalidSetting>(testing::HasSubstr("TILERY_GPUS names GPU")));
 }
 
 TEST_F(OnTheGpu, LargeGraphsWithDefaultPlans) {

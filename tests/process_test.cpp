@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <thread>
 
 #include "tests/checks.hpp"
@@ -16,10 +15,6 @@ template <class Run>
 void in_new_process(Run run) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(std::exit(run() && !testing::Test::HasFailure() ? 0 : 1), testing::ExitedWithCode(0), "^$");
-}
-
-Index thread_count() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());
 }
 
 Matrix<double> identity(Index n) {

@@ -13,6 +13,8 @@ namespace tilery::test {
 enum class Memory { pageable, pinned, device };
 
 bool has_gpu();
+Index free_gpu_bytes();
+Index thread_count();
 std::shared_ptr<void> allocate(Memory memory, std::size_t bytes);
 void copy_bytes(void* to, const void* from, std::size_t bytes);
 
@@ -78,6 +80,28 @@ class Array {
   std::shared_ptr<void> memory_;
 };
 
+template <class Run>
+Statistics cost_of(Run run) {
+  const Statistics before = statistics();
+  run();
+  const Statistics after = statistics();
+  return {after.cpu_tasks - before.cpu_tasks, after.gpu_tasks - before.gpu_tasks,
+          after.vendor_calls - before.vendor_calls, after.bytes_moved - before.bytes_moved};
+}
+
+template <class T>
+Matrix<T> owned(const Dense<T>& content) {
+  Matrix<T> a(content.rows, content.cols);
+  std::copy(content.values.begin(), content.values.end(), a.data());
+  return a;
+}
+
+template <class T>
+Dense<T> content(const Matrix<T>& a) {
+  const T* data = a.data();
+  return Dense<T>::of(a.rows(), a.cols(), [&](Index i, Index j) { return data[i + j * a.ld()]; });
+}
+
 template <class Precision, class Machine>
 struct On {
   using T = Precision;
@@ -101,6 +125,12 @@ class WithSettings : public testing::Test {
 class WithGpu : public WithSettings {
  protected:
   void SetUp() override { need_gpu(); }
+};
+
+class TwoNodes : public WithSettings {
+  void SetUp() override {
+    if (std::getenv("STARPU_USE_NUMA") == nullptr) GTEST_SKIP() << "these run in the test two-memory-nodes";
+  }
 };
 
 template <class Parameter>

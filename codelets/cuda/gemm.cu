@@ -15,6 +15,11 @@ int count_large_blocks(const runtime::GpuWorker& on, const cuda::Product<T>& pro
   if (depth == 0 || !cuda::use_hopper(on)) return 0;
   if (on.settings->gemm_sms > 0) return large;
 
+  // A skinny C would leave much of each large block empty.
+  const double filled =
+      static_cast<double>(product.rows.extent) * product.cols.extent / large / (cuda::large_block * cuda::large_block);
+  if (filled < 0.8) return 0;
+
   const auto small_time = [&](int blocks) { return cuda::divide_up(blocks, sms) * small_block_time; };
   const double all_large = cuda::divide_up(large, sms);
   const double all_small = small_time(cuda::BlockOrder<cuda::small_block>(product).count());

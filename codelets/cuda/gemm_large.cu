@@ -3,31 +3,35 @@
 // One thread block fills an SM and computes a few blocks of C in turn. Its last warpgroup only copies slabs of A and B
 // into a ring of stages; eight warps, 64 x 32 each, multiply them on the tensor cores. They meet only at each stage's
 // two barriers, `full` and `empty`. So the copies run on into the next block, and while some warps store, the others
-// have the tensor cores to themselves.
+// have the tensor cores to themselves. Where beta is 1, the copy engine adds the result to C, and no warp waits for C.
 #include "codelets/cuda/hopper.cuh"
 #include "codelets/cuda/product.cuh"
 
 namespace tilery::codelets::cuda {
 namespace {
 
-constexpr int multiplying_threads = 256;
+constexpr int multiplying_warps = 8;
+constexpr int multiplying_threads = 32 * multiplying_warps;
 constexpr int copying_threads = 128;
-constexpr int stages = 7;
-constexpr int stage_size = 2 * large_block * slab_depth;
+constexpr int stages = 6;
+constexpr int warp_rows = 64, warp_cols = 32;
 
 /// Thread block b computes blocks first(b), first(b) + sms, ..., `run` of them at most.
 struct Schedule {
   int count, sms, run;
 };
 
-#if __CUDA_ARCH__ >= 900
-constexpr int skew_cycles = 3000;
-constexpr int prefetched_columns = 32;
+template <class T>
+struct Shared {
+  using Columns = T[8][warp_rows + 2];  // the padding spreads them over the banks
 
-struct Ring {
+  T slabs[stages][2 * large_block * slab_depth];
+  Columns outgoing[multiplying_warps];
   Barrier full[stages], empty[stages];
+  Target<T> targets[stages];  // with a block's last slab
 };
 
+#if __CUDA_ARCH__ >= 900
 struct Position {
   int stage = 0, phase = 0;
 
@@ -39,73 +43,103 @@ struct Position {
   }
 };
 
-template <class T, class Visit>
-__device__ void for_each_block(const Product<T>& product, const Schedule& schedule, Visit visit) {
-  const BlockOrder<large_block> order(product);
-  const int first = blockIdx.x / schedule.sms * schedule.sms * schedule.run + blockIdx.x % schedule.sms;
+__device__ int first_block(const Schedule& schedule) {
+  return blockIdx.x / schedule.sms * schedule.sms * schedule.run + blockIdx.x % schedule.sms;
+}
+
+template <class Visit>
+__device__ void for_each_block(const Schedule& schedule, Visit visit) {
+  const int first = first_block(schedule);
   const int end = min(schedule.count, first + schedule.sms * schedule.run);
-  for (int index = first; index < end; index += schedule.sms) {
-    const int2 block = order[index];
-    visit(product.rows.template span<large_block>(block.x), product.cols.template span<large_block>(block.y));
-  }
+  for (int index = first; index < end; index += schedule.sms) visit(index);
+}
+
+template <class T>
+__device__ bool adds_in_bulk(const Target<T>& to) {
+  return to.beta == T{1} && to.aligned && to.part == Part::whole && to.rows == large_block && to.cols == large_block;
 }
 
 template <class Stage, class T>
-__device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, Ring& ring) {
+__device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, Shared<T>& shared) {
   const int slabs = product.depth.template spans<slab_depth>();
+  const BlockOrder<large_block> order(product);
+  const bool leads = threadIdx.x == multiplying_threads;
   Position at;
-  for_each_block(product, schedule, [&](const Span& rows, const Span& cols) {
+  for_each_block(schedule, [&](int index) {
+    const int2 block = order[index];
+    const Span rows = product.rows.template span<large_block>(block.x);
+    const Span cols = product.cols.template span<large_block>(block.y);
     Feeder<T, Stage> feeder(product, rows, cols, 0);
-    // C reaches the L2 cache while the last slabs are multiplied, a few columns with each.
-    const int thread = threadIdx.x % copying_threads;
-    const int row = thread % 16 * 8;
-    const T* c = product.c.address(rows, cols) + row;
-    int col = product.beta == T{0} || row >= rows.size ? large_block : thread / 16;
     for (int slab = 0; slab < slabs; ++slab, at.advance()) {
-      ring.empty[at.stage].wait(at.phase ^ 1);
-      feeder.template fill<copying_threads>(dynamic_shared<T>() + at.stage * stage_size);
-      ring.full[at.stage].arrive_after_copies();
-      const int due = min(cols.size, large_block - (slabs - 1 - slab) * prefetched_columns);
-#pragma unroll 1
-      for (; col < due; col += copying_threads / 16) prefetch_to_l2(c + col * product.c.ld);
+      shared.empty[at.stage].wait(at.phase ^ 1);
+      feeder.template fill<copying_threads>(shared.slabs[at.stage]);
+      shared.full[at.stage].arrive_after_copies();
+      if (slab == slabs - 1) {
+        const Target<T> to = target_of(product, rows, cols);
+        if (leads) shared.targets[at.stage] = to;
+        if (to.beta != T{0} && !adds_in_bulk(to)) prefetch<copying_threads, large_block>(to);
+      }
+      if (leads) shared.full[at.stage].arrive();
     }
   });
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
+// Eight columns at a time pass through the warp's shared memory.
+template <class T, int M, int N>
+__device__ void add_in_bulk(const WarpTile<T, M, N>& tile, T alpha, T* corner, Index ld,
+                            typename Shared<T>::Columns& outgoing) {
+  const int lane = opaque(lane_id());
+#pragma unroll
+  for (int j = 0; j < N; ++j) {
+    wait_for_bulk_reads();
+    __syncwarp();
+#pragma unroll
+    for (int e = 0; e < 2 * M; ++e) {
+      const auto& part = tile.c[e / 2][j].at;
+      T& first = outgoing[lane % 4 * 2 + e % 2][e / 2 * 16 + lane / 4 * 2];
+      reinterpret_cast<Pair<T>&>(first) = {alpha * part[0][e % 2], alpha * part[1][e % 2]};
+    }
+    show_stores_to_copy_engine();
+    __syncwarp();
+    if (lane < 8) bulk_add(corner + (8 * j + lane) * ld, outgoing[lane], warp_rows);
+  }
+}
+
 template <class Stage, class T>
-__device__ void multiply_slabs(const Product<T>& product, const Schedule& schedule, Ring& ring) {
+__device__ void multiply_slabs(const Product<T>& product, const Schedule& schedule, Shared<T>& shared) {
+  constexpr int skew_cycles = 1000;  // so that the two warps of a scheduler do not reach a block's end together
   const int slabs = product.depth.template spans<slab_depth>();
   const int warp = threadIdx.x / 32;
-  const int row = warp / 4 * 64;
-  const int col = warp % 4 * 32;
+  const int row = warp / 4 * warp_rows;
+  const int col = warp % 4 * warp_cols;
+  const Stage reader(row, col);
   Position at;
-  int skew = warp >= 4 ? skew_cycles : 0;
-  for_each_block(product, schedule, [&](const Span& rows, const Span& cols) {
-    if (skew > 0) {
-      ring.full[0].wait(0);
-      for (const long long end = clock64() + skew; clock64() < end;) {
-      }
-      skew = 0;
-    }
-    WarpTile<T, 4, 4> tile;
+  shared.full[0].wait(0);
+  for (const long long end = clock64() + (row > 0 ? skew_cycles : 0); clock64() < end;) continue;
+  for_each_block(schedule, [&](int) {
     const auto release = [&] {
-      __syncwarp();
-      if (lane_id() == 0) ring.empty[at.stage].arrive();
+      shared.empty[at.stage].arrive();
       at.advance();
     };
-    tile.add(
-        Stage(row, col), slabs, [](int) {},
-        [&](int slab) {
-          if (slab < slabs) {
-            if (slab > 0) release();
-            ring.full[at.stage].wait(at.phase);
-          }
-          return dynamic_shared<T>() + at.stage * stage_size;
-        });
+    const auto next = [&](int slab) {
+      if (slab < slabs) {
+        if (slab > 0) release();
+        shared.full[at.stage].wait(at.phase);
+      }
+      return shared.slabs[at.stage];
+    };
+    WarpTile<T, warp_rows / 16, warp_cols / 8> tile;
+    tile.add(reader, slabs, next, [](int) {});
+    const Target<T> to = shared.targets[at.stage];
     release();
-    store(tile, row, col, target_of(product, rows, cols));
+    if (adds_in_bulk(to)) {
+      add_in_bulk(tile, to.alpha, to.data + row + col * to.ld, to.ld, shared.outgoing[warp]);
+    } else {
+      store(tile, row, col, to);
+    }
   });
+  wait_for_bulk_writes();
 }
 #endif
 
@@ -114,19 +148,19 @@ __global__ void __launch_bounds__(multiplying_threads + copying_threads, 1)
     gemm_large(const __grid_constant__ Product<T> product, const Schedule schedule) {
 #if __CUDA_ARCH__ >= 900
   using Reader = Stage<T, large_block, large_block, A_DEEP, B_DEEP>;
-  __shared__ Ring ring;
-  if (!enter(product.guard)) return;
+  Shared<T>& shared = *held_shared(dynamic_shared<Shared<T>>());
   if (threadIdx.x < stages) {
-    ring.full[threadIdx.x].init(copying_threads);
-    ring.empty[threadIdx.x].init(multiplying_threads / 32);
+    shared.full[threadIdx.x].init(copying_threads + 1);
+    shared.empty[threadIdx.x].init(multiplying_threads);
   }
   __syncthreads();
+  if (!enter(product.guard) || first_block(schedule) >= schedule.count) return;
   if (threadIdx.x >= multiplying_threads) {
     set_registers<56, false>();
-    copy_slabs<Reader>(product, schedule, ring);
+    copy_slabs<Reader>(product, schedule, shared);
   } else {
     set_registers<224, true>();
-    multiply_slabs<Reader>(product, schedule, ring);
+    multiply_slabs<Reader>(product, schedule, shared);
   }
 #else
   __trap();
@@ -145,9 +179,12 @@ void launch_large_blocks(GpuWorker& on, const Product<T>& product, int blocks) {
   const int longest_run = held > 0 || !on.gives_way ? waves : std::max(1, depth_of_a_run / product.depth.extent);
   const int rounds = divide_up(waves, longest_run);
   const Schedule schedule{blocks, sms, divide_up(waves, rounds)};
-  const Grid grid{dim3(rounds * sms), multiplying_threads + copying_threads, stages * stage_size * int{sizeof(T)}};
+  const Grid grid{dim3(rounds * sms), multiplying_threads + copying_threads, sizeof(Shared<T>)};
+  // A gemm that is held to a few SMs stands for a slow card, so those of all streams take turns.
+  if (held > 0) check(cudaStreamWaitEvent(on.stream, on.turn), "waiting for a turn");
   with_flags(product.a.transposed, product.b.transposed,
              [&](auto a_deep, auto b_deep) { launch(on, gemm_large<T, a_deep, b_deep>, grid, product, schedule); });
+  if (held > 0) check(cudaEventRecord(on.turn, on.stream), "ending a turn");
 }
 
 template void launch_large_blocks(GpuWorker&, const Product<double>&, int);

@@ -1,6 +1,6 @@
-// gemm in 64 x 64 blocks of C, for small shapes and as the plain form.
+// gemm in blocks of 64 x 64, or half that for skinny shapes. This is also the plain form.
 //
-// Four warps take 32 x 32 each, and meet at a barrier for every slab. When C has too few blocks to fill the card, the
+// Four warps take a quarter each, and meet at a barrier for every slab. When C has too few blocks to fill the card, the
 // depth is split as well: each split writes its own sum, and a second kernel adds them in a fixed order.
 #include "codelets/cuda/product.cuh"
 
@@ -9,19 +9,20 @@ namespace {
 
 constexpr int threads = 128;
 constexpr int stages = 3;
-constexpr int block_size = small_block * small_block;
 constexpr int fewest_slabs_a_split = 8;
+
+constexpr int blocks_an_sm(int rows, int cols) { return rows == cols ? 3 : 4; }  // as the registers allow
 
 struct Spans {
   Span rows, cols;
 };
 
 // This thread block's part of C. After large blocks it is a quarter of one, and may be empty.
-template <class T>
+template <int ROWS, int COLS, class T>
 __device__ Spans own_block(const Product<T>& product, int large_done) {
-  if (large_done == 0) {
-    const int2 block = BlockOrder<small_block>(product)[blockIdx.x];
-    return {product.rows.template span<small_block>(block.x), product.cols.template span<small_block>(block.y)};
+  if (ROWS != COLS || large_done == 0) {
+    const int2 block = BlockOrder<ROWS, COLS>(product)[blockIdx.x];
+    return {product.rows.template span<ROWS>(block.x), product.cols.template span<COLS>(block.y)};
   }
   const auto half = [](const Span& whole, int which) {
     const int skip = which * small_block;
@@ -36,21 +37,22 @@ __device__ Spans own_block(const Product<T>& product, int large_done) {
   return {rows, cols};
 }
 
-template <class T, bool A_DEEP, bool B_DEEP>
-__global__ void __launch_bounds__(threads, 3)
+template <class T, int ROWS, int COLS, bool A_DEEP, bool B_DEEP>
+__global__ void __launch_bounds__(threads, blocks_an_sm(ROWS, COLS))
     gemm_small(const __grid_constant__ Product<T> product, int large_done, T* sums) {
-  using Reader = Stage<T, small_block, small_block, A_DEEP, B_DEEP>;
+  using Reader = Stage<T, ROWS, COLS, A_DEEP, B_DEEP>;
   if (!enter(product.guard)) return;
-  const Spans own = own_block(product, large_done);
+  const Spans own = own_block<ROWS, COLS>(product, large_done);
   const Span &rows = own.rows, &cols = own.cols;
   if (rows.size <= 0) return;
   const int slabs = product.depth.template spans<slab_depth>();
   const int share = divide_up<int>(slabs, gridDim.y);
   const int first = blockIdx.y * share;
-  const int row = threadIdx.x / 64 * 32;
-  const int col = threadIdx.x / 32 % 2 * 32;
+  const int row = threadIdx.x / 64 * (ROWS / 2);
+  const int col = threadIdx.x / 32 % 2 * (COLS / 2);
+  if (sums == nullptr && product.beta != T{0}) prefetch<threads, ROWS>(target_of(product, rows, cols));
 
-  WarpTile<T, 2, 4> tile;
+  WarpTile<T, ROWS / 32, COLS / 16> tile;
   Feeder<T, Reader> feeder(product, rows, cols, first);
   if (first < slabs) {
     tile.template fetch_and_add<stages>(Reader(row, col), dynamic_shared<T>(), min(share, slabs - first),
@@ -58,46 +60,64 @@ __global__ void __launch_bounds__(threads, 3)
   }
   Target<T> target = target_of(product, rows, cols);
   if (sums != nullptr) {
-    T* mine = sums + (blockIdx.x * gridDim.y + blockIdx.y) * block_size;
-    target = {mine, small_block, rows.size, cols.size, Part::whole, true, T{1}, T{0}};
+    T* mine = sums + (blockIdx.x * gridDim.y + blockIdx.y) * (ROWS * COLS);
+    target = {mine, ROWS, rows.size, cols.size, Part::whole, true, T{1}, T{0}};
   }
   store(tile, row, col, target);
 }
 
 // A thread for each element.
-template <class T>
+template <class T, int ROWS, int COLS>
 __global__ void add_splits(const __grid_constant__ Product<T> product, int large_done, const T* sums, int splits) {
   if (!enter(product.guard)) return;
-  const auto [rows, cols] = own_block(product, large_done);
+  const auto [rows, cols] = own_block<ROWS, COLS>(product, large_done);
   if (rows.size <= 0) return;
   const Target<T> to = target_of(product, rows, cols);
   const int element = blockIdx.y * threads + threadIdx.x;
-  const int row = element % small_block;
-  const int col = element / small_block;
+  const int row = element % ROWS;
+  const int col = element / ROWS;
   if (!to.holds(row, col)) return;
   T sum{};
 #pragma unroll 8
-  for (int split = 0; split < splits; ++split) sum += sums[(blockIdx.x * splits + split) * block_size + element];
+  for (int split = 0; split < splits; ++split) sum += sums[(blockIdx.x * splits + split) * (ROWS * COLS) + element];
   T& value = to.data[row + col * to.ld];
   value = to.alpha * sum + (to.beta == T{0} ? T{0} : to.beta * value);
+}
+
+template <int ROWS, int COLS, class T>
+void launch_blocks(GpuWorker& on, const Product<T>& product, int blocks, int large_done) {
+  const int slabs = product.depth.template spans<slab_depth>();
+  const int room = blocks_an_sm(ROWS, COLS) * on.card.sms;
+  const int splits = slabs < 4 * fewest_slabs_a_split ? 1 : std::clamp(room / blocks, 1, slabs / fewest_slabs_a_split);
+  T* sums = splits > 1 ? on.scratch<T>(Index{blocks} * splits * ROWS * COLS) : nullptr;
+  const Grid grid{dim3(blocks, splits), threads, stages * (ROWS + COLS) * slab_depth * int{sizeof(T)}};
+  with_flags(product.a.transposed, product.b.transposed, [&](auto a_deep, auto b_deep) {
+    launch(on, gemm_small<T, ROWS, COLS, a_deep, b_deep>, grid, product, large_done, sums);
+  });
+  if (splits == 1) return;
+  launch(on, add_splits<T, ROWS, COLS>, {dim3(blocks, ROWS * COLS / threads), threads}, product, large_done, sums,
+         splits);
 }
 
 }  // namespace
 
 template <class T>
 void launch_small_blocks(GpuWorker& on, const Product<T>& product, int large_done) {
-  const int blocks = large_done == 0 ? BlockOrder<small_block>(product).count()
-                                     : 4 * (BlockOrder<large_block>(product).count() - large_done);
-  const int slabs = product.depth.template spans<slab_depth>();
-  const int splits =
-      slabs < 4 * fewest_slabs_a_split ? 1 : std::clamp(3 * on.card.sms / blocks, 1, slabs / fewest_slabs_a_split);
-  T* sums = splits > 1 ? on.scratch<T>(Index{blocks} * splits * block_size) : nullptr;
-  const Grid grid{dim3(blocks, splits), threads, stages * 2 * small_block * slab_depth * int{sizeof(T)}};
-  with_flags(product.a.transposed, product.b.transposed, [&](auto a_deep, auto b_deep) {
-    launch(on, gemm_small<T, a_deep, b_deep>, grid, product, large_done, sums);
-  });
-  if (splits > 1)
-    launch(on, add_splits<T>, {dim3(blocks, block_size / threads), threads}, product, large_done, sums, splits);
+  constexpr int full = small_block, half = small_block / 2;
+  if (large_done > 0) {
+    return launch_blocks<full, full>(on, product, 4 * (BlockOrder<large_block>(product).count() - large_done),
+                                     large_done);
+  }
+  constexpr double half_block_time = 0.57;
+  const int squares = BlockOrder<full>(product).count();
+  const int tall = BlockOrder<full, half>(product).count(), wide = BlockOrder<half, full>(product).count();
+  if (product.part != Part::whole || half_block_time * std::min(tall, wide) >= squares) {
+    launch_blocks<full, full>(on, product, squares, 0);
+  } else if (tall <= wide) {
+    launch_blocks<full, half>(on, product, tall, 0);
+  } else {
+    launch_blocks<half, full>(on, product, wide, 0);
+  }
 }
 
 template void launch_small_blocks(GpuWorker&, const Product<double>&, int);

@@ -1,4 +1,4 @@
-// Hopper's asynchronous barriers, and stores into the shared memory of other blocks of a cluster.
+// Hopper's asynchronous barriers, its copy engine, and stores into the shared memory of other blocks of a cluster.
 #pragma once
 
 #include <cstdint>
@@ -65,6 +65,18 @@ __device__ inline void send_if(bool wanted, int block, void* to, const uint4& va
       "r"(block), "r"(shared_address(to)), "r"(shared_address(&barrier)), "r"(value.x), "r"(value.y), "r"(value.z),
       "r"(value.w));
 }
+
+/// Starts to add `count` elements from shared to global memory. Addresses and size are multiples of 16 bytes.
+__device__ inline void bulk_add(double* to, const double* from, int count) {
+  HOPPER_ASM(
+      "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;\n"
+      "cp.async.bulk.commit_group;" ::"l"(to),
+      "r"(shared_address(from)), "r"(count * 8));
+}
+
+__device__ inline void show_stores_to_copy_engine() { HOPPER_ASM("fence.proxy.async.shared::cta;" ::); }
+__device__ inline void wait_for_bulk_reads() { HOPPER_ASM("cp.async.bulk.wait_group.read 0;" ::); }
+__device__ inline void wait_for_bulk_writes() { HOPPER_ASM("cp.async.bulk.wait_group 0;" ::); }
 
 __device__ inline void sync_cluster() { HOPPER_ASM("barrier.cluster.arrive; barrier.cluster.wait;" ::); }
 

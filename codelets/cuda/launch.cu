@@ -8,12 +8,13 @@ __global__ void probe() {}
 }  // namespace
 
 bool use_hopper(const GpuWorker& on) {
-  thread_local const bool compiled = [] {
+  if (!on.card.hopper || on.settings->kernels == Kernels::plain) return false;
+  static const bool compiled = [] {
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, probe), "this build has no code for the card");
     return attributes.ptxVersion >= 90;
   }();
-  return on.card.hopper && compiled && on.settings->kernels != Kernels::plain;
+  return compiled;
 }
 
 }  // namespace tilery::codelets::cuda

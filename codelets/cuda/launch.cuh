@@ -1,8 +1,6 @@
 // Launching kernels on a worker's stream, and the statuses that they test.
 #pragma once
 
-#include <unordered_set>
-
 #include "codelets/bodies.hpp"
 #include "runtime/cuda_handles.hpp"
 
@@ -32,15 +30,14 @@ struct Grid {
 };
 
 /// Lets a kernel have more shared memory, and larger clusters, than the defaults allow.
-inline void raise_limits(const void* kernel, const Grid& grid) {
-  thread_local std::unordered_set<const void*> raised, clustered;  // a GPU has one launching thread
-  if (grid.shared_bytes > 0 && raised.insert(kernel).second) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes),
-          "reserving shared memory");
-  }
-  if (grid.cluster && clustered.insert(kernel).second) {
+inline void raise_limits(GpuWorker& on, const void* kernel, const Grid& grid) {
+  if (grid.shared_bytes == 0 || on.prepared.contains(kernel)) return;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, grid.shared_bytes),
+        "reserving shared memory");
+  if (grid.cluster) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "allowing a large cluster");
   }
+  on.prepared.insert(kernel);
 }
 
 /// Whether to use Hopper's features: the card has them, the build has code for them, and the user allows them.
@@ -48,10 +45,10 @@ bool use_hopper(const GpuWorker& on);
 
 class LaunchConfig : public cudaLaunchConfig_t {
  public:
-  LaunchConfig(const GpuWorker& on, const void* kernel, const Grid& grid)
+  LaunchConfig(GpuWorker& on, const void* kernel, const Grid& grid)
       : cudaLaunchConfig_t{grid.blocks, dim3(grid.threads), static_cast<std::size_t>(grid.shared_bytes),
                            on.stream,   attributes_,        0} {
-    raise_limits(kernel, grid);
+    raise_limits(on, kernel, grid);
     if (grid.cluster) add(cudaLaunchAttributeClusterDimension).clusterDim = {grid.blocks.x, 1, 1};
     if (grid.cooperative) {
       add(cudaLaunchAttributeCooperative).cooperative = 1;
@@ -72,7 +69,7 @@ class LaunchConfig : public cudaLaunchConfig_t {
 
 /// A kernel must always be launched with the same amount of shared memory.
 template <class... Parameters, class... Arguments>
-void launch(const GpuWorker& on, void (*kernel)(Parameters...), const Grid& grid, const Arguments&... arguments) {
+void launch(GpuWorker& on, void (*kernel)(Parameters...), const Grid& grid, const Arguments&... arguments) {
   const LaunchConfig config(on, reinterpret_cast<const void*>(kernel), grid);
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }

@@ -289,8 +289,8 @@ Grid team_grid(int blocks) {
   return {dim3(blocks), team_threads, sizeof(typename Strips<T, ROWS, CLUSTER>::Shared), CLUSTER, !CLUSTER};
 }
 
-bool fits_large_cluster(const GpuWorker& on) {
-  thread_local const bool fits = [&] {
+bool fits_large_cluster(GpuWorker& on) {
+  static const bool fits = [&] {
     const auto* kernel = reinterpret_cast<const void*>(factor_strips<double, 2, true>);
     const LaunchConfig config(on, kernel, team_grid<double, 2, true>(largest_cluster));
     int clusters = 0;
@@ -307,11 +307,11 @@ struct Team {
 };
 
 // The fewer rows a thread has, the wider are its strips, and the fewer passes the leaf takes.
-Team choose_team(const GpuWorker& on, Index rows) {
+Team choose_team(GpuWorker& on, Index rows) {
   const bool clusters = use_hopper(on) && fits_large_cluster(on);
   for (int each = 1; clusters && each <= most_rows_a_thread; each *= 2) {
-    const auto blocks =
-        std::min<Index>(largest_cluster, std::bit_ceil<std::uint64_t>(divide_up<Index>(rows, unhindered_threads)));
+    const auto wanted = static_cast<Index>(std::bit_ceil<std::uint64_t>(divide_up<Index>(rows, unhindered_threads)));
+    const Index blocks = std::clamp<Index>(wanted, 2, largest_cluster);  // a block alone may not send to itself
     const Index threads = each == 1 ? unhindered_threads : team_threads;
     if (rows <= largest_cluster * threads * each) return {each, static_cast<int>(blocks), true};
   }

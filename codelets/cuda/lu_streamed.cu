@@ -4,34 +4,36 @@
 namespace tilery::codelets::cuda {
 namespace {
 
+constexpr int blocks_an_sm = 3;
+
 template <class T>
-__global__ void __launch_bounds__(team_threads, 2)
-    factor_streamed(const __grid_constant__ Leaf<T> leaf, int* positions) {
+__global__ void __launch_bounds__(team_threads, blocks_an_sm) factor_streamed(const __grid_constant__ Leaf<T> leaf) {
   using Vote = Election<T, streamed_width, false>;
   using Row = typename Vote::Row;
   __shared__ typename Vote::Side sides[2];
+  __shared__ int pivot_positions[streamed_width];
+  __shared__ Row pivot;
   if (!leaf.begin()) return;
   const Vote election(sides, leaf.board);
   const int cols = leaf.a.cols.extent;
   const Index across = leaf.a.across();
-  Row pivot{};
   Divisor<T> divisor{};
   for (int column = 0; column <= cols; ++column) {  // a pass eliminates the column before it
     Row best{{}, retired};
     for (int row = blockIdx.x * team_threads + threadIdx.x; row < leaf.a.rows.extent; row += gridDim.x * team_threads) {
-      Row mine{{}, column == 0 ? row : position_after(positions[row], pivot.position, column - 1), row};
-      if (column > 0 && positions[row] == retired) continue;
-      positions[row] = mine.position;
-      if (mine.position == retired) continue;
       T* at = &leaf.a(row, 0) + column * across;
+      Row mine{{}, row, row};
+      const T eliminated = load_if(column > 0, at - across);
 #pragma unroll
-      for (int c = 0; c < streamed_width; ++c) mine.values[c] = column + c < cols ? at[c * across] : T{0};
+      for (int c = 0; c < streamed_width; ++c) mine.values[c] = load_if(column + c < cols, at + c * across);
+      for (int j = 0; j < column; ++j) mine.position = position_after(mine.position, pivot_positions[j], j);
+      if (mine.position == retired) continue;
       if (column > 0) {
-        const T multiplier = at[-across] = divisor.divide(at[-across]);
+        const T multiplier = at[-across] = divisor.divide(eliminated);
 #pragma unroll
         for (int c = 0; c + 1 < streamed_width; ++c) {
-          if (column + c < cols)
-            at[c * across] = mine.values[c] = fma(-multiplier, pivot.values[c + 1], mine.values[c]);
+          mine.values[c] = fma(-multiplier, pivot.values[c + 1], mine.values[c]);
+          store_if(column + c < cols, at + c * across, mine.values[c]);
         }
       }
       if (best.rank(column).improve(mine.rank(column))) best = mine;
@@ -41,7 +43,11 @@ __global__ void __launch_bounds__(team_threads, 2)
     if (lane_id() == best.rank(column).best_lane()) election.warp_offer(column) = best;
     election.send(column);
     const auto chosen = election.receive(column);
-    pivot = chosen.row;
+    if (threadIdx.x == 0) {
+      pivot = chosen.row;
+      pivot_positions[column] = pivot.position;
+    }
+    __syncthreads();
     divisor = chosen.divisor;
     if (blockIdx.x == 0 && threadIdx.x == 0) {
       leaf.record_pivot(column, pivot.position);
@@ -54,10 +60,9 @@ __global__ void __launch_bounds__(team_threads, 2)
 
 template <class T>
 void launch_streamed(GpuWorker& on, Leaf<T> leaf) {
-  const int blocks = 2 * on.card.sms;
+  const int blocks = blocks_an_sm * on.card.sms;
   leaf.board = on.scratch<Offer<T, streamed_width>>(2 * blocks);
-  launch(on, factor_streamed<T>, {.blocks = dim3(blocks), .threads = team_threads, .cooperative = true}, leaf,
-         on.scratch<int>(leaf.a.rows.extent));
+  launch(on, factor_streamed<T>, {.blocks = dim3(blocks), .threads = team_threads, .cooperative = true}, leaf);
 }
 
 template void launch_streamed(GpuWorker&, Leaf<double>);

@@ -16,17 +16,18 @@ struct Product {
   Operand<T> a, b, c;
 };
 
-/// Numbers the SIZE x SIZE blocks of C that hold some of its part. They go down bands of a few columns, so that blocks
+/// Numbers the ROWS x COLS blocks of C that hold some of its part. They go down bands of a few columns, so that blocks
 /// that run together share their operands in the L2 cache. An upper part is numbered as its transpose.
-template <int SIZE>
+/// A triangle has square blocks.
+template <int ROWS, int COLS = ROWS>
 class BlockOrder {
  public:
   template <class T>
   __host__ __device__ explicit BlockOrder(const Product<T>& product)
       : mirrored_(product.part == Part::upper),
         triangular_(product.part != Part::whole),
-        rows_((mirrored_ ? product.cols : product.rows).template spans<SIZE>()),
-        cols_((mirrored_ ? product.rows : product.cols).template spans<SIZE>()) {}
+        rows_((mirrored_ ? product.cols : product.rows).template spans<ROWS>()),
+        cols_((mirrored_ ? product.rows : product.cols).template spans<COLS>()) {}
 
   __host__ __device__ int count() const {
     return triangular_ ? rows_ * cols_ - cols_ * (cols_ - 1) / 2 : rows_ * cols_;
@@ -84,6 +85,18 @@ __device__ Target<T> target_of(const Product<T>& product, const Span& rows, cons
           product.c.aligned,
           product.alpha,
           product.beta};
+}
+
+/// Starts to bring a block of up to ROWS rows into the L2 cache. For THREADS threads together.
+template <int THREADS, int ROWS, class T>
+__device__ void prefetch(const Target<T>& to) {
+  constexpr int step = 64 / sizeof(T), threads_a_column = ROWS / step;
+  const int thread = threadIdx.x % THREADS;
+  const int row = thread % threads_a_column * step;
+#pragma unroll 1
+  for (int col = thread / threads_a_column; col < to.cols && row < to.rows; col += THREADS / threads_a_column) {
+    prefetch_to_l2(to.data + row + col * to.ld);
+  }
 }
 
 /// Stores a warp's tile, whose corner is (row, col) in the block. Loads go in batches, to pay their latency seldom.

@@ -1,5 +1,6 @@
 // The GPU body of trsm: the sweep of sweep.cuh, on the transposed system. An upper triangle is swept backwards.
 #include "codelets/cuda/sweep.cuh"
+#include "codelets/halves.hpp"
 
 namespace tilery::codelets {
 namespace cuda {
@@ -68,19 +69,10 @@ void bodies::trsm(GpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
     return trsm(on, triangle, alpha, a, b.block(0, half, b.rows, b.cols - half));
   }
 
-  // With many right-hand sides, gemm is the faster way to apply the blocks far from the diagonal.
   constexpr Index largest_sweep = 1024;
-  constexpr Index smallest_split = 4 << 20;  // elements of B
-  if (a.rows > largest_sweep && a.rows * b.cols >= smallest_split) {
-    const Index top = divide_up(a.rows / 2, largest_sweep) * largest_sweep;
-    const bool forward = triangle.uplo == Uplo::lower;
-    const Index first = forward ? 0 : top, second = forward ? top : 0;
-    const Index first_size = forward ? top : a.rows - top, second_size = a.rows - first_size;
-    const auto solved = b.block(first, 0, first_size, b.cols), rest = b.block(second, 0, second_size, b.cols);
-    trsm(on, triangle, alpha, a.block(first, first, first_size, first_size), solved);
-    gemm(on, Part::whole, T{-1}, a.block(second, first, second_size, first_size), solved, alpha, rest);
-    return trsm(on, triangle, T{1}, a.block(second, second, second_size, second_size), rest);
-  }
+  constexpr Index smallest_split = 4 << 20;  // elements of B; with fewer, one launch is worth more than gemm's rate
+  if (a.rows > largest_sweep && a.rows * b.cols >= smallest_split)
+    return trsm_by_halves(on, triangle, alpha, a, b, largest_sweep);
 
   const System<T> system{rows,
                          static_cast<int>(a.rows),

@@ -63,8 +63,8 @@ struct WarpTile {
   /// Adds the products of `count` stages, at least one. Fragments are read ahead, across stages too, so that one warp
   /// alone keeps its tensor core busy. begin(index) is called as work on a stage begins. next(index) waits for a stage
   /// and gives it, when the one before has been read; next(count) must give something that may be read in vain.
-  template <class Reader, class Begin, class Next>
-  __device__ void add(const Reader& reader, int count, Begin begin, Next next) {
+  template <class Reader, class Next, class Begin>
+  __device__ void add(const Reader& reader, int count, Next next, Begin begin) {
     // A step multiplies one fragment of the longer side with all of the shorter, which are held.
     constexpr bool holds_b = M >= N / 2 && M > 1 && N <= 4;
     constexpr int half = holds_b ? M : N;
@@ -113,13 +113,12 @@ struct WarpTile {
     };
 #pragma unroll 1
     for (int index = 0; index < STAGES - 1; ++index) fetch(index);
-    add(
-        reader, count, [&](int index) { fetch(index + STAGES - 1); },
-        [&](int index) {
-          wait_for_copies<STAGES - 2>();
-          __syncthreads();
-          return stage(index);
-        });
+    const auto next = [&](int index) {
+      wait_for_copies<STAGES - 2>();
+      __syncthreads();
+      return stage(index);
+    };
+    add(reader, count, next, [&](int index) { fetch(index + STAGES - 1); });
   }
 };
 

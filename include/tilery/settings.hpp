@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tilery/types.hpp"
 
@@ -19,6 +20,7 @@ enum class Kernels {
 enum class Placement {
   cost,       ///< a task goes where it should finish first
   alternate,  ///< tasks take turns over all memories; for testing
+  columns,    ///< all memories own groups of tile columns in turn, as several GPUs do; for testing
 };
 
 struct TILERY_API Settings {
@@ -28,8 +30,9 @@ struct TILERY_API Settings {
   Kernels kernels = Kernels::tuned;       ///< TILERY_KERNELS
   Placement placement = Placement::cost;  ///< TILERY_PLACEMENT
   Index gemm_sms = 0;                     ///< TILERY_GEMM_SMS: holds our gemm to this many SMs; 0 is all
-  std::string trace;                      ///< TILERY_TRACE: a file that gets the tasks' timeline at exit
-  bool stats = false;                     ///< TILERY_STATS: prints the counts of tasks at exit
+  std::vector<int> gpus;  ///< TILERY_GPUS: those that work on host operands, by CUDA's numbers; none is all
+  std::string trace;      ///< TILERY_TRACE: a file that gets the tasks' timeline at exit
+  bool stats = false;     ///< TILERY_STATS: prints the counts of tasks at exit
 
   /// Sets one value as its environment variable would: set("TILERY_GPU_MEMORY", "2GiB").
   void set(std::string_view name, std::string_view value);
@@ -39,5 +42,9 @@ TILERY_API Settings settings();
 
 /// Applies to calls made from now on, on every thread.
 TILERY_API void configure(const Settings& settings);
+
+/// Waits for all calls, and gives back Tilery's GPU memory, pinned memory and threads. Owned matrices keep their
+/// content, on the host. The next call starts again.
+TILERY_API void release_memory();
 
 }  // namespace tilery

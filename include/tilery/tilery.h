@@ -26,6 +26,9 @@ const char* tilery_last_error(void);
 /* Sets a value as its environment variable would: tilery_set("TILERY_DEVICES", "cpu"). */
 int64_t tilery_set(const char* name, const char* value);
 
+/* Waits for all calls, and gives back Tilery's GPU memory, pinned memory and threads. The next call starts again. */
+int64_t tilery_release_memory(void);
+
 int64_t tilery_dgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, double alpha, const double* a,
                      int64_t lda, const double* b, int64_t ldb, double beta, double* c, int64_t ldc);
 int64_t tilery_dsyrk(char uplo, char trans, int64_t n, int64_t k, double alpha, const double* a, int64_t lda,

@@ -137,6 +137,10 @@ int64_t tilery_set(const char* name, const char* value) {
   });
 }
 
+int64_t tilery_release_memory() {
+  return api::CheckedCall(__func__, {}).run([](const api::CheckedCall&) { tilery::release_memory(); });
+}
+
 int64_t tilery_dgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, double alpha, const double* a,
                      int64_t lda, const double* b, int64_t ldb, double beta, double* c, int64_t ldc) {
   return api::gemm(__func__, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
