@@ -38,7 +38,7 @@ if(TILERY_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS codelets/cuda/*.cu)
   list(FILTER sources EXCLUDE REGEX "runtime/no_gpu.cpp$")
 else()
-  list(FILTER sources EXCLUDE REGEX "runtime/(gpu|cuda_worker|copy_threads).cpp$")
+  list(FILTER sources EXCLUDE REGEX "runtime/(gpu|cuda_worker|tile_pool|copy_threads).cpp$")
 endif()
 
 add_library(tilery SHARED ${sources} ${kernels})

@@ -46,8 +46,9 @@ std::vector<Case> read_cases(const std::string& path, const std::vector<std::str
     }
     const auto field = [&](const char* name) {
       const auto column = static_cast<std::size_t>(std::find(header.begin(), header.end(), name) - header.begin());
-      if (column == header.size())
+      if (column == header.size()) {
         throw std::invalid_argument(fmt::format("the comma-separated header has no column '{}'", name));
+      }
       if (column >= row.size()) throw std::invalid_argument(fmt::format("the row ends before its column '{}'", name));
       return row[column];
     };
@@ -60,8 +61,10 @@ std::vector<Case> read_cases(const std::string& path, const std::vector<std::str
       throw std::invalid_argument(fmt::format("{}:{}: {}", path, number, error.what()));
     }
   }
-  if (cases.empty())
-    throw std::invalid_argument(fmt::format("{} has no cases{}", path, groups.empty() ? "" : " in that group"));
+  if (cases.empty()) {
+    throw std::invalid_argument(fmt::format("{} has no cases{}, which are lines below a header, ended by LF or CRLF",
+                                            path, groups.empty() ? "" : " in that group"));
+  }
   return cases;
 }
 

@@ -6,8 +6,9 @@ namespace {
 
 __global__ void fill_kernel(double* a, Shape shape, std::uint64_t seed) {
   for (Index col = blockIdx.x; col < shape.cols; col += gridDim.x) {
-    for (Index row = threadIdx.x; row < shape.rows; row += blockDim.x)
+    for (Index row = threadIdx.x; row < shape.rows; row += blockDim.x) {
       a[row + col * shape.rows] = entry(shape, seed, row, col);
+    }
   }
 }
 

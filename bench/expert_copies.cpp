@@ -43,8 +43,9 @@ void ExpertCopies::serve() {
   const auto buffer = tilery::runtime::make_pinned_memory(chunk_bytes);
   const auto stream = tilery::runtime::make_stream();
   for (turn_.arrive_and_wait(); !stopping_; turn_.arrive_and_wait()) {
-    for (std::size_t index = next_++; index < chunks_.size(); index = next_++)
+    for (std::size_t index = next_++; index < chunks_.size(); index = next_++) {
       move(chunks_[index], buffer.get(), stream.get());
+    }
     turn_.arrive_and_wait();
   }
 }

@@ -59,8 +59,9 @@ int run(const Options& options) {
       const auto fixed = [](double value, int digits) { return fmt::format("{:.{}f}", value, digits); };
       fmt::print(row, describe(which), fixed(got.ms, 3), fixed(got.flops / got.ms / 1e9, 2), fixed(got.peer_ms, 3),
                  fixed(got.peer_ms / got.ms, 2), fmt::format("{:.2g}", got.residual), got.tasks, got.peer);
-      if (csv.is_open() && !(csv << csv_row(which, got) << std::endl))
+      if (csv.is_open() && !(csv << csv_row(which, got) << std::endl)) {
         throw std::runtime_error("cannot write " + options.csv_path);
+      }
       if (!(got.residual < largest_residual)) status = 1;
     } catch (const std::exception& error) {
       fmt::print("{:<40} not measured: {}\n", describe(which), error.what());

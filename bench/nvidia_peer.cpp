@@ -110,15 +110,17 @@ class NvidiaPeer final : public Peer {
       case Routine::posv:
         check(cusolverDnXpotrf(solver(), nullptr, triangle(o[0]), n, real, a, lda, real, work_.get(), work_bytes_,
                                host_work_.data(), host_work_.size(), info));
-        if (routine == Routine::posv)
+        if (routine == Routine::posv) {
           check(cusolverDnXpotrs(solver(), nullptr, triangle(o[0]), n, k, real, a, lda, real, last, ld, info));
+        }
         return;
       case Routine::getrf:
       case Routine::gesv:
         check(cusolverDnXgetrf(solver(), nullptr, lda, n, real, a, lda, ipiv, real, work_.get(), work_bytes_,
                                host_work_.data(), host_work_.size(), info));
-        if (routine == Routine::gesv)
+        if (routine == Routine::gesv) {
           check(cusolverDnXgetrs(solver(), nullptr, CUBLAS_OP_N, n, k, real, a, lda, ipiv, real, last, ld, info));
+        }
     }
   }
 

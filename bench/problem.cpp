@@ -79,8 +79,9 @@ Routine validate(const Case& which) {
                                             which.options, fmt::join(signature.options, ", ")));
   }
   for (const auto& [name, size] : {std::pair{'m', which.m}, {'n', which.n}, {'k', which.k}}) {
-    if (allowed(name, signature.sizes) && size < 1)
+    if (allowed(name, signature.sizes) && size < 1) {
       throw std::invalid_argument(fmt::format("{} must be at least 1", name));
+    }
   }
   return static_cast<Routine>(&signature - signatures.data());
 }
@@ -96,8 +97,9 @@ Case square_case(const std::string& routine, Index size, const std::string& memo
 
 Problem::Problem(const Case& which, Memory memory)
     : routine(validate(which)), options(which.options), m(which.m), n(which.n), k(which.k) {
-  for (const Shape& shape : shapes(routine, options, m, n, k))
+  for (const Shape& shape : shapes(routine, options, m, n, k)) {
     operands.emplace_back(shape, memory, operands.size() + 1);
+  }
   if (routine == Routine::getrf || routine == Routine::gesv) pivots.resize(std::min(operands[0].shape().rows, n));
 }
 

@@ -39,8 +39,9 @@ const char* __wrap_getenv(const char* name) {
   if (value == nullptr && std::string_view(name) == "OPENBLAS_CORETYPE") {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) return "SkylakeX";
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
       return __builtin_cpu_is("amd") ? "Zen" : "Haswell";
+    }
   }
 #endif
   return value;

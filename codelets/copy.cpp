@@ -19,8 +19,9 @@ template <Scalar T>
 void copy(Graph& graph, Tiles<T> a, Tiles<T> b) {
   const auto body = [](auto& on, auto from, auto to) { bodies::copy(on, from, to); };
   for (const auto cols : graph.column_groups(b)) {
-    for (const auto rows : graph.row_groups(b))
+    for (const auto rows : graph.row_groups(b)) {
       graph.submit({"copy"}, body, reads(a(rows, cols)), overwrites(b(rows, cols)));
+    }
   }
 }
 

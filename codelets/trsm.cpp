@@ -47,8 +47,9 @@ void bodies::trsm(CpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
   }
   constexpr Index largest_for_blas = 32;  // whose trsm runs at a third of its gemm's rate
   constexpr Index fewest_sides = 16;
-  if (a.rows > largest_for_blas && b.cols >= fewest_sides)
+  if (a.rows > largest_for_blas && b.cols >= fewest_sides) {
     return trsm_by_halves(on, triangle, alpha, a, b, largest_for_blas);
+  }
   if (triangle.diag == Diag::non_unit && reciprocals_overflow(a)) return solve_by_division(triangle.uplo, alpha, a, b);
   for_each_piece(b, b, [&](Index /*row*/, Index col, Index height, Index width) {
     blas::trsm_left(triangle, alpha, a, b.block(0, col, height, width));

@@ -25,8 +25,9 @@ Index ring_pitch(const Transfer& transfer) {
 void pack(std::byte* ring, const Transfer& chunk) {
   const TraceSpan span("pack");
   const Index pitch = ring_pitch(chunk);
-  for (Index col = 0; col < chunk.cols; ++col)
+  for (Index col = 0; col < chunk.cols; ++col) {
     std::memcpy(ring + col * pitch, chunk.from + col * chunk.from_pitch, chunk.width);
+  }
 }
 
 // Whole cache lines are stored without being read first. memcpy does that only for far longer runs.
@@ -42,8 +43,9 @@ void unpack(const std::byte* ring, const Transfer& chunk) {
     std::memcpy(to, from, done);
     for (; done + line_bytes <= chunk.width; done += line_bytes) {
       const auto* source = reinterpret_cast<const __m128i*>(from + done);
-      for (int i = 0; i < 4; ++i)
+      for (int i = 0; i < 4; ++i) {
         _mm_stream_si128(reinterpret_cast<__m128i*>(to + done) + i, _mm_loadu_si128(source + i));
+      }
     }
 #endif
     std::memcpy(to + done, from + done, chunk.width - done);

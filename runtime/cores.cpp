@@ -24,8 +24,9 @@ hwloc_topology_t topology() {
       throw MachineError("hwloc cannot read this machine's topology");
     }
     const Mask mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-    if (hwloc_get_cpubind(handle, mask.get(), HWLOC_CPUBIND_PROCESS) == 0)
+    if (hwloc_get_cpubind(handle, mask.get(), HWLOC_CPUBIND_PROCESS) == 0) {
       hwloc_topology_restrict(handle, mask.get(), 0);
+    }
     return handle;
   }();
   return loaded;

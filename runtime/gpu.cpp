@@ -5,17 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "runtime/call.hpp"
 #include "runtime/copy_threads.hpp"
 #include "runtime/cuda_lent_stream.hpp"
 #include "runtime/rates.hpp"
+#include "runtime/tile_pool.hpp"
 
 namespace tilery::runtime {
 namespace {
-
-constexpr Index reserved_bytes = Index{256} << 20;  // left free for scratch memory and CUDA's own needs
 
 Card describe(int device) {
   const auto attribute = [&](cudaDeviceAttr name) {
@@ -28,64 +26,20 @@ Card describe(int device) {
           .hopper = attribute(cudaDevAttrComputeCapabilityMajor) == 9};
 }
 
-Pool make_pool(int device) {
-  const cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned,
-                                    .location = {cudaMemLocationTypeDevice, device}};
-  cudaMemPool_t handle = nullptr;
-  check(cudaMemPoolCreate(&handle, &properties), "creating a memory pool");
-  Pool pool(handle);
-  std::uint64_t keep_all = std::numeric_limits<std::uint64_t>::max();
-  int off = 0;
-  check(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep_all), "creating a memory pool");
-  check(cudaMemPoolSetAttribute(handle, cudaMemPoolReuseAllowInternalDependencies, &off), "creating a memory pool");
-  return pool;
-}
-
 class CudaGpu final : public Gpu {
  public:
   /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
   CudaGpu(int device, int rank, int gpus)
-      : device_(device), card_(describe(device)), pool_(make_pool(device)), copy_threads_(device, rank, gpus) {
+      : device_(device), card_(describe(device)), pool_(device), copy_threads_(device, rank, gpus) {
     for (auto& worker : workers_) worker = std::make_unique<CudaWorker>(card_, turn_.get());
     rate_ = measure_rate();
-    measure_capacity(0);
+    pool_.measure_capacity(0);
   }
 
   [[nodiscard]] int device() const override { return device_; }
   [[nodiscard]] const Card& card() const override { return card_; }
   [[nodiscard]] double rate() const override { return rate_; }
-  [[nodiscard]] Index cap() const override { return cap_; }
-  [[nodiscard]] Index capacity() const override { return capacity_; }
-
-  void measure_capacity(Index cap) override {
-    const OnDevice current(device_);
-    std::size_t free = 0;
-    std::size_t total = 0;
-    std::uint64_t pooled = 0;
-    check(cudaMemGetInfo(&free, &total), "measuring GPU memory");
-    check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &pooled), "measuring GPU memory");
-    const Index available = static_cast<Index>(pooled) + std::max<Index>(0, static_cast<Index>(free) - reserved_bytes);
-    cap_ = cap;
-    capacity_ = cap > 0 ? std::min(cap, available) : available;
-  }
-
-  std::byte* allocate(Index bytes) override {
-    void* memory = nullptr;
-    if (used_ + bytes > capacity_) return nullptr;
-    if (cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), pool_stream_.get()) != cudaSuccess) {
-      cudaGetLastError();
-      return nullptr;
-    }
-    cudaStreamSynchronize(pool_stream_.get());  // which is idle; other streams may now use the memory
-    used_ += bytes;
-    return static_cast<std::byte*>(memory);
-  }
-
-  void release(std::byte* memory, Index bytes) override {
-    const OnDevice current(device_);
-    cudaFreeAsync(memory, pool_stream_.get());
-    used_ -= bytes;
-  }
+  TilePool& pool() override { return pool_; }
 
   bool stage(const Transfer& transfer, int* pending) override {
     if (transfer.width * transfer.cols <= CopyThreads::small_bytes && copy_threads_.idle()) return false;
@@ -120,10 +74,7 @@ class CudaGpu final : public Gpu {
   double rate_ = 0;
   int device_;
   Card card_;
-  Pool pool_;
-  Stream pool_stream_ = make_stream();
-  Index cap_ = 0;
-  std::atomic<Index> capacity_ = 0, used_ = 0;
+  CudaTilePool pool_;
   CopyThreads copy_threads_;
   Event turn_ = make_event();
   std::array<std::unique_ptr<CudaWorker>, workers> workers_;

@@ -22,6 +22,26 @@ struct Transfer {
   bool upload;
 };
 
+/// Stands for memory that could not be had, so that the failed calls can end. Nothing reads or writes it.
+inline std::byte* lost_tile() {
+  static std::byte nowhere;
+  return &nowhere;
+}
+
+class TilePool {
+ public:
+  virtual ~TilePool() = default;
+
+  /// Sets how many bytes of tiles the card may hold: what is free now, within `cap` unless that is 0.
+  virtual void measure_capacity(Index cap) = 0;
+  [[nodiscard]] virtual Index cap() const = 0;
+  [[nodiscard]] virtual Index capacity() const = 0;
+
+  /// Memory for a tile, null if StarPU should evict and ask again, or lost_tile().
+  virtual std::byte* allocate(Index bytes) = 0;
+  virtual void release(std::byte* memory, Index bytes) noexcept = 0;
+};
+
 /// A stream that is not StarPU's. Its holder has it to itself, with the device current.
 class LentStream {
  public:
@@ -45,14 +65,7 @@ class Gpu {
   [[nodiscard]] virtual int device() const = 0;
   [[nodiscard]] virtual const Card& card() const = 0;
 
-  /// Sets how many bytes of tiles the card may hold: what is free now, within `cap` unless that is 0.
-  virtual void measure_capacity(Index cap) = 0;
-  [[nodiscard]] virtual Index cap() const = 0;
-  [[nodiscard]] virtual Index capacity() const = 0;
-
-  /// Memory for a tile, or null.
-  virtual std::byte* allocate(Index bytes) = 0;
-  virtual void release(std::byte* memory, Index bytes) = 0;
+  virtual TilePool& pool() = 0;
 
   /// Hands a transfer to the copy threads, which bring `pending` back to zero. Declines one that is better done at
   /// once.

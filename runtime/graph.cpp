@@ -62,6 +62,7 @@ Situation Graph::survey() {
     const Hazards::Traces traces = lock_ ? hazards.traces(region) : Hazards::Traces{};
     has_history_ |= traces.any;
     situation.tiled |= traces.tiled;
+    situation.met_gpu |= traces.met_gpu;
     situation.longest_side = std::max({situation.longest_side, region.rows, region.cols});
     if (!on_device) situation.host_bytes += bytes(region);
     constexpr Index largest_pitch = Index{1} << 30;  // that CUDA copies
@@ -107,7 +108,7 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   std::vector<StatusTile> inherited;
   if (!on_caller_ || has_history_) {
     call_ = std::make_shared<Call>(routine_, settings_);
-    const bool with_gpus = !plan_.owners.empty() || situation.devices.any() || has_history_;
+    const bool with_gpus = !plan_.owners.empty() || situation.devices.any() || situation.met_gpu;
     if (!on_caller_) call_->activate(machine->scheduler(), with_gpus);
     for (const Member& member : members()) {
       for (StatusTile& status : process.hazards().follow(*call_, member)) inherited.push_back(std::move(status));
@@ -230,8 +231,9 @@ void Graph::flush() {
 
 void Graph::send_outputs_home() {
   for (Member& member : members()) {
-    if (member.written.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home())
+    if (member.written.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home()) {
       continue;
+    }
     for (Index index = 0; index < member.tiling->count(); ++index) {
       if (member.written[index]) {
         send_home(*call_, member.tiling->handle(index), member.tiling->home(), Access::read);

@@ -26,6 +26,7 @@ Hazards::Traces Hazards::traces(const Region& region) const {
     traces.any = true;
     if (!entry.tiling) continue;
     traces.tiled = true;
+    traces.met_gpu |= entry.met_gpu;
     if (entry.region == region && !entry.superseded) {
       traces.on_gpu = entry.on_gpu;
       traces.tile = entry.tiling->tile();
@@ -96,6 +97,7 @@ void Hazards::tile(Call& call, Operand& operand, Index tile, bool on_gpu) {
 
   record_use(mine, call, operand);
   mine.on_gpu = on_gpu;
+  mine.met_gpu |= on_gpu || operand.location.memory == Memory::device;
   mine.superseded = false;
   mine.borrowed |= view.storage->borrowed();
   mine.dirty |= writes && !view.storage->borrowed();

@@ -25,9 +25,10 @@ class Hazards {
   /// What earlier calls have left on a region.
   struct Traces {
     bool any = false;
-    bool tiled = false;   // some tiling overlaps it
-    bool on_gpu = false;  // it was last used there
-    Index tile = 0;       // of the tiling of exactly this region
+    bool tiled = false;    // some tiling overlaps it
+    bool on_gpu = false;   // it was last used there
+    bool met_gpu = false;  // a GPU may hold some of it
+    Index tile = 0;        // of the tiling of exactly this region
   };
 
   /// May be called without the lock.
@@ -66,9 +67,9 @@ class Hazards {
     std::shared_ptr<Tiling> tiling;  // null if only a failure is remembered
     const detail::Storage* storage = nullptr;
     bool borrowed = false;
-    bool on_gpu = false;
-    bool dirty = false;       // tiles may be newer than their home, and no task will bring them back
-    bool superseded = false;  // to be dropped when idle
+    bool on_gpu = false, met_gpu = false;  // at its last use, and at any
+    bool dirty = false;                    // tiles may be newer than their home, and no task will bring them back
+    bool superseded = false;               // to be dropped when idle
     Index last_use = 0, last_write = 0;
     std::shared_ptr<Call> writer;
     std::vector<std::shared_ptr<Call>> readers;

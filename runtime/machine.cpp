@@ -53,8 +53,9 @@ Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus)) {
   conf.ncuda = 0;
   conf.use_explicit_workers_cuda_gpuid = 1;
   for (const auto& gpu : gpus_) conf.workers_cuda_gpuid[conf.ncuda++] = gpu->device();
-  if (const int error = starpu_init(&conf))
+  if (const int error = starpu_init(&conf)) {
     throw MachineError(fmt::format("StarPU cannot start: {}", std::strerror(-error)));
+  }
 
   std::vector<Node> nodes(starpu_memory_nodes_get_count());
   for (unsigned id = 0; id < nodes.size(); ++id) {
@@ -64,8 +65,9 @@ Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus)) {
     nodes[id].gpu = std::find_if(gpus_.begin(), gpus_.end(), on_node)->get();
     nodes[id].rate = nodes[id].gpu->rate();
   }
-  for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker)
+  for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker) {
     ++nodes[starpu_worker_get_memory_node(worker)].workers;
+  }
   scheduler_.open(std::move(nodes));
   janitor_.emplace(scheduler_);
 }

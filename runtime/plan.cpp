@@ -70,11 +70,11 @@ Index gpu_tile(const Problem& problem, const Situation& situation) {
 }
 
 Index choose_tile(Index preferred, const Situation& situation, const Settings& settings) {
-  const auto too_many = [&](Index tile) {
-    return divide_up(situation.largest.rows, tile) * divide_up(situation.largest.cols, tile) > most_tiles;
+  const auto count = [&](Index tile) {
+    return divide_up(situation.largest.rows, tile) * divide_up(situation.largest.cols, tile);
   };
   if (settings.tile > 0) {
-    if (too_many(settings.tile)) {
+    if (count(settings.tile) > most_tiles) {
       throw InvalidSetting(
           fmt::format("TILERY_TILE is {}, but must be large enough to cut an operand into at most {} tiles",
                       settings.tile, most_tiles));
@@ -83,7 +83,8 @@ Index choose_tile(Index preferred, const Situation& situation, const Settings& s
   }
   // Keeping an earlier call's tiles keeps the data where it is.
   Index tile = situation.tile >= preferred / 2 && situation.tile <= preferred * 2 ? situation.tile : preferred;
-  while (too_many(tile) && tile * 2 <= largest_tile) tile *= 2;
+  constexpr Index most_by_choice = 16384;  // their handles take 100 MB
+  while (count(tile) > most_by_choice && tile * 2 <= largest_tile) tile *= 2;
   return tile;
 }
 
@@ -195,9 +196,11 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
       cpu_rate += node.workers * node.rate;
     } else if (site.gpus.test(node.gpu->device())) {
       // Asking takes longer than a small call on the device, whose few host operands will fit.
-      const bool ask = situation.host_bytes > smallest_graph_bytes || node.gpu->cap() != settings.gpu_memory;
-      if (ask) node.gpu->measure_capacity(settings.gpu_memory);
-      capacity = std::min(capacity, node.gpu->capacity());
+      TilePool& pool = node.gpu->pool();
+      const bool fits_easily =
+          situation.host_bytes < smallest_graph_bytes && pool.capacity() > 2 * smallest_graph_bytes;
+      if (!fits_easily || pool.cap() != settings.gpu_memory) pool.measure_capacity(settings.gpu_memory);
+      capacity = std::min(capacity, pool.capacity());
       gpu_rate += node.gemm_rate(settings);
       plan.owners.push_back(node.id);
     }
@@ -207,15 +210,17 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
   plan.fits = situation.host_bytes + situation.host_bytes / 8 <= plan.capacity;
 
   if (settings.placement == Placement::columns) {
-    if (settings.devices != Devices::gpu)
+    if (settings.devices != Devices::gpu) {
       plan.owners.insert(plan.owners.end(), plan.open_nodes.begin(), plan.open_nodes.end());
+    }
     plan.open_nodes.clear();
   } else if (settings.devices == Devices::gpu) {
     plan.open_nodes.clear();
   } else if (settings.placement == Placement::cost && !plan.owners.empty()) {
-    if (situation.on_device() || gpu_rate > alone_ratio * cpu_rate) {
+    const double ratio = plan.fits ? alone_ratio : 1;  // bands need to know in advance where each task runs
+    if (situation.on_device() || gpu_rate >= ratio * cpu_rate) {
       plan.open_nodes.clear();
-    } else if (cpu_rate > alone_ratio * gpu_rate) {
+    } else if (cpu_rate > ratio * gpu_rate) {
       plan.owners.clear();
     }
   }

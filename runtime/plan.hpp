@@ -27,6 +27,7 @@ struct Situation {
   int device = -1;        // the one that holds the largest operand
   bool copiable = true;   // those on the host are borrowed, so they need not stay on a GPU, and one copy moves each
   bool tiled = false;     // an earlier call's tiles overlap an operand
+  bool met_gpu = false;   // and a GPU may hold some of them
   bool resident = false;  // the largest operand was last used on a GPU,
   Index tile = 0;         // and has tiles of this size
 

@@ -48,7 +48,9 @@ void Process::stop() {
 
 std::shared_ptr<Call> Process::gather(const Region& region) {
   auto call = std::make_shared<Call>("wait", nullptr);
-  if (has_workers_ && Machine::running() != nullptr) call->activate(Machine::running()->scheduler(), true);
+  if (has_workers_ && Machine::running() != nullptr) {
+    call->activate(Machine::running()->scheduler(), hazards_.traces(region).met_gpu);
+  }
   hazards_.gather(*call, region);
   call->end_submission(nullptr, false);
   return call;

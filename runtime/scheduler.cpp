@@ -232,7 +232,7 @@ Task* Scheduler::pop_on_gpu(const Node& node, int stream) {
   Task* chosen = nullptr;
   for (Task* task : queue.tasks) {
     if ((task->urgency == Urgency::urgent) != (stream == 0)) continue;
-    if (claimed > 0 && claimed + task->footprint(node.id) > node.gpu->capacity()) break;
+    if (claimed > 0 && claimed + task->footprint(node.id) > node.gpu->pool().capacity()) break;
     if (task->arrived(node.id)) {
       chosen = task;
       break;

@@ -52,8 +52,9 @@ Index byte_count(std::string_view name, std::string_view value) {
   const auto [end, error] = std::from_chars(value.begin(), value.end(), number);
   for (const auto& [unit, bytes] : units) {
     const bool in_range = number >= 0 && number * bytes < 0x1p62;
-    if (error == std::errc() && unit == std::string_view(end, value.end()) && in_range)
+    if (error == std::errc() && unit == std::string_view(end, value.end()) && in_range) {
       return static_cast<Index>(number * bytes);
+    }
   }
   refuse(name, value, "a size such as 2GiB, 500MB or 1048576");
 }

@@ -42,6 +42,12 @@ RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table
           .table_across = tiles.rows.size()};
 }
 
+void require_memory(const Task& task) {
+  for (const Task::Buffer& buffer : task.buffers) {
+    if (tile_on(buffer.handle, task.node).data == lost_tile()) throw MachineError("a tile has no memory on the GPU");
+  }
+}
+
 void run(const Step& step, const Task& task) {
   std::vector<std::vector<void*>> tables(step.uses.size());
   std::vector<RawBlock> blocks;
@@ -71,6 +77,7 @@ void execute(void** /*buffers*/, void* argument) {
   for (const Step& step : task.steps) {
     if (task.call->doomed()) return;
     try {
+      if (&step == &task.steps.front()) require_memory(task);
       run(step, task);
     } catch (const std::exception& error) {
       task.call->fail(fmt::format("task {} failed: {}", step.work.name, error.what()));
@@ -206,8 +213,9 @@ void submit(std::unique_ptr<Task> task) {
 
   while (in_flight >= most_in_flight) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   starpu_task* submitted = make_task(codelet, task->buffers.size());
-  for (std::size_t i = 0; i < task->buffers.size(); ++i)
+  for (std::size_t i = 0; i < task->buffers.size(); ++i) {
     set_buffer(submitted, i, task->buffers[i].handle, task->buffers[i].access);
+  }
   submitted->name = task->steps.back().work.name;
   submitted->priority = task->urgency == Urgency::urgent ? 1 : 0;  // orders its transfers
   submitted->callback_func = retire;

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "runtime/call.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/machine.hpp"
 
@@ -30,14 +31,14 @@ starpu_ssize_t allocate(void* interface, unsigned node) {
   Gpu* gpu = Machine::running()->gpu_of_node(node);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers
   const auto on_host = [&] { return reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, tile.allocation())); };
-  tile.data = gpu != nullptr ? gpu->allocate(tile.allocation()) : on_host();
+  tile.data = gpu != nullptr ? gpu->pool().allocate(tile.allocation()) : on_host();
   return tile.data != nullptr ? tile.allocation() : -ENOMEM;
 }
 
 void release(void* interface, unsigned node) {
   TileCopy& tile = as_tile(interface);
   if (Gpu* gpu = Machine::running()->gpu_of_node(node)) {
-    gpu->release(tile.data, tile.allocation());
+    gpu->pool().release(tile.data, tile.allocation());
   } else {
     starpu_free_on_node(node, reinterpret_cast<std::uintptr_t>(tile.data), tile.allocation());
   }
@@ -47,6 +48,10 @@ void release(void* interface, unsigned node) {
 int transfer(void* source, unsigned from_node, void* target, unsigned to_node, void* channel) {
   const TileCopy& from = as_tile(source);
   const TileCopy& to = as_tile(target);
+  if (from.data == lost_tile() || to.data == lost_tile()) {
+    fail_all_calls("a tile has no memory on the GPU; release_memory() starts afresh");
+    return 0;
+  }
   counters().bytes_moved += from.width * from.cols;
 
   Gpu* sender = Machine::running()->gpu_of_node(from_node);

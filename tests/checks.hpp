@@ -79,8 +79,9 @@ void check_potrf(const Arrangement& on, Uplo uplo, Index n) {
 inline Dense<Index> lapack_pivots(Dense<double> a) {
   std::vector<int> pivots(std::min(a.rows, a.cols));
   const int m = static_cast<int>(a.rows);
-  if (!pivots.empty())
+  if (!pivots.empty()) {
     LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, m, static_cast<int>(a.cols), a.values.data(), m, pivots.data());
+  }
   return Dense<Index>::of(std::ssize(pivots), 1, [&](Index i, Index) { return pivots[i]; });
 }
 

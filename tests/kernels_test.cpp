@@ -57,8 +57,9 @@ TEST_F(Kernels, Trsm) {
       for (const Uplo uplo : uplos) {
         for (const Op op : {Op::none, Op::transpose}) {
           check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 70, 13001);
-          for (const Index others : {1, 3, 20})
+          for (const Index others : {1, 3, 20}) {
             check_trsm<double>(use(on), side, uplo, op, Diag::non_unit, 701, others);
+          }
         }
       }
     }

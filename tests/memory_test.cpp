@@ -118,6 +118,11 @@ TEST_F(MemoryOfTheGpu, MostOfItMayBeTheApplications) {
   EXPECT_GT(cost_of([] { traffic(4100); }).gpu_tasks, 0);
 }
 
+TEST_F(MemoryOfTheGpu, OperandsThatLieThereNeedNoRoom) {
+  configure({.tile = 64, .gpu_memory = 1});
+  EXPECT_EQ(cost_of([] { check_potrf<double>({.memory = Memory::device}, Uplo::lower, 200); }).cpu_tasks, 0);
+}
+
 TEST_F(MemoryOfTheGpu, ChainsMoveNothingAndStayFlat) {
   configure({.devices = Devices::gpu});
   const auto [cost, growth] = run_chain(100);

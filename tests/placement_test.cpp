@@ -31,8 +31,9 @@ TEST_F(OnCpus, WorkersHelpTheCaller) {
     check_gemm<double>({}, Op::none, Op::transpose, 301, 150, 99);
     check_gemm<double>({}, Op::transpose, Op::none, 150, 301, 99, 1, 0);
     for (const Uplo uplo : uplos) check_syrk<double>({}, uplo, Op::none, 301, 99);
-    for (const Side side : {Side::left, Side::right})
+    for (const Side side : {Side::left, Side::right}) {
       check_trsm<double>({}, side, Uplo::upper, Op::none, Diag::unit, 150, 301);
+    }
   });
   EXPECT_EQ(cost.cpu_tasks, 6);
 }

@@ -56,8 +56,9 @@ TEST_F(Programs, SolvesFilesAndWritesTheSolution) {
   write("b.mtx", std::string(banner) + "2 2 3\n1 1 8\n2 1 12\n2 2 8\n");
   const Run done = run("tilery solve a.mtx b.mtx -o x.mtx");
   EXPECT_EQ(done.code, 0) << done.err;
-  for (const char* word : {"cholesky", "residual", "2.77258872223978", "time", "1 gpu|0 gpu"})
+  for (const char* word : {"cholesky", "residual", "2.77258872223978", "time", "1 gpu|0 gpu"}) {
     EXPECT_THAT(done.out, testing::ContainsRegex(word));
+  }
   EXPECT_EQ(read(folder / "x.mtx"), "%%MatrixMarket matrix array real general\n2 2\n1\n2\n-1\n2\n");
 }
 
@@ -99,6 +100,7 @@ TEST_F(Programs, BrokenFileGivesItsLine) {
   const std::vector<std::pair<std::string, const char*>> files{
       {"", "line 1: this is not a Matrix Market file"},
       {"%%MatrixMarket matrix array complex general\n", "line 1: the field is \"complex\""},
+      {"%%MatrixMarket matrix array real general\r1 1\r1\r", "line 1: lines end in a carriage return alone"},
       {start + "%\n2 2\n", "line 3: expected the numbers of rows, columns and entries"},
       {start + "2 2 2\n1 1 1\n3 1 1\n", "line 4: the row is \"3\", but must be a whole number from 1 to 2"},
       {start + "2 2 1\n1 1 1,5\n", "line 3: the value is \"1,5\""},
@@ -151,8 +153,9 @@ class RealMatrices : public Programs {
  protected:
   void SetUp() override {
     const char* data = std::getenv("TILERY_TEST_DATA");
-    if (data == nullptr || !fs::exists(fs::path(data) / "matrices"))
+    if (data == nullptr || !fs::exists(fs::path(data) / "matrices")) {
       GTEST_SKIP() << "TILERY_TEST_DATA names no folder with matrices/";
+    }
     matrices_ = fs::absolute(data) / "matrices";
   }
 
@@ -183,8 +186,9 @@ class RealMatrices : public Programs {
 };
 
 TEST_F(RealMatrices, OnCpus) {
-  for (const char* tile : {"0", "37", "128"})
+  for (const char* tile : {"0", "37", "128"}) {
     solve_all(std::string("TILERY_DEVICES=cpu TILERY_TILE=") + tile, true, false);
+  }
 }
 
 class RealMatricesWithGpu : public RealMatrices {
@@ -199,8 +203,9 @@ TEST_F(RealMatricesWithGpu, Alone) {
 }
 
 TEST_F(RealMatricesWithGpu, Mixed) {
-  for (const char* tile : {"0", "50"})
+  for (const char* tile : {"0", "50"}) {
     solve_all(std::string("TILERY_PLACEMENT=alternate TILERY_TILE=") + tile, true, true);
+  }
 }
 
 }  // namespace

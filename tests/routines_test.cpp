@@ -74,8 +74,9 @@ TYPED_TEST(Routines, Trsm) {
         for (const Op op : ops) {
           for (const Diag diag : diags) check_trsm<T>(on, side, uplo, op, diag, on.size(), on.size() - 4);
         }
-        for (const Index size : on.sizes())
+        for (const Index size : on.sizes()) {
           check_trsm<T>(on, side, uplo, Op::none, Diag::non_unit, size, on.size() - size);
+        }
       }
     }
   });

@@ -66,8 +66,9 @@ Index thread_count() {
 void need_gpu() {
   if (has_gpu()) return;
   const char* required = std::getenv("TILERY_REQUIRE_GPU");
-  if (required != nullptr && std::string_view(required) == "1")
+  if (required != nullptr && std::string_view(required) == "1") {
     FAIL() << "there is no GPU, and TILERY_REQUIRE_GPU is 1";
+  }
   GTEST_SKIP() << "there is no GPU";
 }
 

@@ -26,8 +26,9 @@ TEST_F(SmallKernels, SmallGemm) {
 
 TEST_F(SmallKernels, Trsm) {
   for (const Uplo uplo : uplos) {
-    for (const Index others : {3, 70})
+    for (const Index others : {3, 70}) {
       check_trsm<double>(device, Side::left, uplo, Op::none, Diag::non_unit, 270, others);
+    }
   }
   check_trtri<double>(device, Uplo::lower, Diag::non_unit, 70);
 }
@@ -37,8 +38,9 @@ TEST_F(SmallKernels, Potrf) {
 }
 
 TEST_F(SmallKernels, PanelInACluster) {
-  for (const auto& [m, n] : {std::pair{100, 100}, {300, 70}, {2049, 35}, {8193, 18}, {16385, 10}})
+  for (const auto& [m, n] : {std::pair{100, 100}, {300, 70}, {2049, 35}, {8193, 18}, {16385, 10}}) {
     check_getrf<double>(device, m, n);
+  }
 }
 
 TEST_F(SmallKernels, PanelInAGrid) {

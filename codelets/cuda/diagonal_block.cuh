@@ -42,9 +42,10 @@ struct alignas(128) DiagonalBlock {
 #pragma unroll
       for (int row = col; row < sweep_squares; row += 2, from += 2 * down) {
         const int r = 8 * (row + half) + i, c = 8 * col + j;
-        if (row + half < sweep_squares)
+        if (row + half < sweep_squares) {
           copy_or_clear_async(&squares[index(row, col) + half][i][j], from,
                               (r > c) & (c >= first) & (r < first + size));
+        }
       }
     }
     commit_copies();

@@ -14,7 +14,7 @@ constexpr int multiplying_warps = 8;
 constexpr int multiplying_threads = 32 * multiplying_warps;
 constexpr int copying_threads = 128;
 constexpr int stages = 6;
-constexpr int warp_rows = 64, warp_cols = 32;
+constexpr int warp_rows = 64;
 
 /// Thread block b computes blocks first(b), first(b) + sms, ..., `run` of them at most.
 struct Schedule {
@@ -108,6 +108,7 @@ __device__ void add_in_bulk(const WarpTile<T, M, N>& tile, T alpha, T* corner, I
 
 template <class Stage, class T>
 __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedule, Shared<T>& shared) {
+  constexpr int warp_cols = 32;
   constexpr int skew_cycles = 1000;  // so that the two warps of a scheduler do not reach a block's end together
   const int slabs = product.depth.template spans<slab_depth>();
   const int warp = threadIdx.x / 32;

@@ -104,8 +104,9 @@ class Strips {
     typename Vote::Row& offer = election_.warp_offer(column);
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
-      if ((opaque(chosen) & 1U << r) == 0)
+      if ((opaque(chosen) & 1U << r) == 0) {
         continue;  // else the compiler would index the strip, and move it out of registers
+      }
 #pragma unroll
       for (int c = 0; c < width; c += 2) *reinterpret_cast<Pair<T>*>(offer.values + c) = {strip[r][c], strip[r][c + 1]};
       offer.word(offer.words - 1) = make_uint4(position_[r], row(r), keys[r], 0);
@@ -168,8 +169,9 @@ class Strips {
     const int column = first + width + threadIdx.x;
     if (column >= cols_) return;
 #pragma unroll 1
-    for (int j = blockIdx.x; j < width; j += gridDim.x)
+    for (int j = blockIdx.x; j < width; j += gridDim.x) {
       addresses(first)[j][column * across_] = shared_.upper[threadIdx.x][j];
+    }
   }
 
   __device__ void solve_for_upper(int first) const {
@@ -195,8 +197,9 @@ class Strips {
         for (int i = solved + 1; i < width; ++i) values[i] = fma(-shared_.lower[solved][i], values[solved], values[i]);
       }
 #pragma unroll
-      for (int i = 0; i < width; i += 2)
+      for (int i = 0; i < width; i += 2) {
         *reinterpret_cast<Pair<T>*>(&shared_.upper[threadIdx.x][i]) = {values[i], values[i + 1]};
+      }
     }
     __syncthreads();
   }
@@ -254,8 +257,9 @@ class Strips {
             const auto upper =
                 *reinterpret_cast<const Pair<T>*>(&shared_.upper[done + 8 * j + lane_g()][8 * k + 2 * lane_t()]);
 #pragma unroll
-            for (int i = 0; i < 2; ++i)
+            for (int i = 0; i < 2; ++i) {
               values.parts[i][j] = mma(lower.parts[i][k], Pair<T>{-upper.x, -upper.y}, values.parts[i][j]);
+            }
           }
         }
         values.for_each(rows, across_, done, rest, [](T& value, T* at, bool valid) { store_if(valid, at, value); });

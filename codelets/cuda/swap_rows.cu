@@ -42,8 +42,9 @@ __global__ void trace_swaps(const Status* guard, const __grid_constant__ Pieces<
   if (index < batch || to < top || to >= top + batch) {
     for (int end = divide_up(count, 16) * 16; end > 0; end -= 16) {
 #pragma unroll
-      for (int i = end - 1; i >= end - 16; --i)
+      for (int i = end - 1; i >= end - 16; --i) {
         from = from == top + i ? partners[i] : from == partners[i] ? top + i : from;
+      }
     }
   }
   moves[blockIdx.x * moves_a_batch + index] = {to, from};

@@ -113,8 +113,9 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
 #pragma unroll 1
     for (int q = 0; q < sweep_squares; ++q, col += 8, at += 8 * across) {
 #pragma unroll
-      for (int r = 0; r < 2; ++r)
+      for (int r = 0; r < 2; ++r) {
         Strip<T>::pair(given[r * std::extent_v<typename Strip<T>::Row>]) = {c[0][0].at[r][0], c[0][0].at[r][1]};
+      }
       solve(q);
       const Pair<T> first = Strip<T>::pair(solved[0]), second = Strip<T>::pair(solved[column_pitch]);
       const Fragment<T> x{{{first.x, second.x}, {first.y, second.y}}};
@@ -122,9 +123,10 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
 #pragma unroll
       for (int ahead = 1; ahead < sweep_squares; ++ahead) right[ahead] = factors(q, ahead);
 #pragma unroll
-      for (int e = 0; e < 4; ++e)
+      for (int e = 0; e < 4; ++e) {
         store_if(((col + e % 2) ^ flip) < ends[e / 2], at + e / 2 * to.down + e % 2 * across, x.at[e / 2][e % 2]);
-        // The later columns move up to the front, so this loop need not be unrolled.
+      }
+      // The later columns move up to the front, so this loop need not be unrolled.
 #pragma unroll
       for (int ahead = 1; ahead < sweep_squares; ++ahead) {
         if (ahead % 2 == 0 && q + ahead >= needed) break;

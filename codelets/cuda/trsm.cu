@@ -71,8 +71,9 @@ void bodies::trsm(GpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
 
   constexpr Index largest_sweep = 1024;
   constexpr Index smallest_split = 4 << 20;  // elements of B; with fewer, one launch is worth more than gemm's rate
-  if (a.rows > largest_sweep && a.rows * b.cols >= smallest_split)
+  if (a.rows > largest_sweep && a.rows * b.cols >= smallest_split) {
     return trsm_by_halves(on, triangle, alpha, a, b, largest_sweep);
+  }
 
   const System<T> system{rows,
                          static_cast<int>(a.rows),

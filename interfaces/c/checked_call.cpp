@@ -16,8 +16,9 @@ thread_local std::array<char, 512> last_error{};
 Index remember(Index code, const char* routine, std::string_view message) {
   // The C++ API's messages start with its own name for the routine.
   const std::size_t colon = message.find(": ");
-  if (colon != std::string_view::npos && std::string_view(routine).ends_with(message.substr(0, colon)))
+  if (colon != std::string_view::npos && std::string_view(routine).ends_with(message.substr(0, colon))) {
     message.remove_prefix(colon + 2);
+  }
   *fmt::format_to_n(last_error.data(), last_error.size() - 1, "{}: {}", routine, message).out = '\0';
   return code;
 }

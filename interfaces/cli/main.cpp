@@ -56,16 +56,19 @@ int run_solve(const SolveOptions& options) {
   settings();  // a wrong variable is reported before a large file is read
   const Dense a =
       options.random ? random_matrix(*options.random, options.positive_definite) : read_matrix_market(options.a);
-  if (a.rows() != a.cols())
+  if (a.rows() != a.cols()) {
     throw BadInput(fmt::format("{} is {} x {}, but must be square", options.a, a.rows(), a.cols()));
+  }
   const Dense b = options.b.empty() ? row_sums(a) : read_matrix_market(options.b);
-  if (b.rows() != a.rows())
+  if (b.rows() != a.rows()) {
     throw BadInput(fmt::format("{} has {} rows, but must have {}, as A does", options.b, b.rows(), a.rows()));
+  }
 
   const Solution solution = solve(a, b);
   options.json ? print_json(solution) : print_text(solution);
-  if (solution.info != 0)
+  if (solution.info != 0) {
     return fail(numerical_failure, fmt::format("the matrix is singular: pivot {} is zero", solution.info));
+  }
   if (!std::isfinite(solution.residual)) return fail(numerical_failure, "the solution overflows double precision");
   if (!options.output.empty()) write_matrix_market(options.output, solution.x);
   return solved;

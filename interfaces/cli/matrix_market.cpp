@@ -28,10 +28,14 @@ class Lines {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     words_.clear();
     while (words_.empty() && std::getline(file_, line_)) {
-      for (char& letter : line_)
+      for (char& letter : line_) {
         letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+      }
       std::string_view rest = line_;
       if (++number_ == 1 && rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
+      if (rest.substr(0, rest.find_last_not_of(blanks) + 1).find('\r') != std::string_view::npos) {
+        throw BadInput("lines end in a carriage return alone, but must end in LF or CRLF");
+      }
       for (std::size_t start = 0; (start = rest.find_first_not_of(blanks)) != std::string_view::npos;) {
         words_.push_back(rest.substr(start, rest.find_first_of(blanks, start) - start));
         rest.remove_prefix(start + words_.back().size());
@@ -48,8 +52,9 @@ class Lines {
   }
 
   void expect_words(std::size_t count, const char* what) const {
-    if (words_.size() != count)
+    if (words_.size() != count) {
       throw BadInput(fmt::format("expected {}, but the line has {} field(s)", what, words_.size()));
+    }
   }
 
  private:
@@ -92,8 +97,9 @@ struct Header {
 
 std::size_t choose(std::string_view word, const char* what, std::initializer_list<std::string_view> allowed) {
   const auto* found = std::find(allowed.begin(), allowed.end(), word);
-  if (found == allowed.end())
+  if (found == allowed.end()) {
     throw BadInput(fmt::format("the {} is {}, but must be one of {}", what, shown(word), fmt::join(allowed, ", ")));
+  }
   return found - allowed.begin();
 }
 
@@ -108,15 +114,17 @@ Header read_banner(Lines& lines) {
       choose(words[2], "format", {"array", "coordinate"}) == 1,
       choose(words[3], "field", {"pattern", "real", "double", "integer"}) == 0,
       static_cast<Symmetry>(choose(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}))};
-  if (header.pattern && !header.coordinates)
+  if (header.pattern && !header.coordinates) {
     throw BadInput("an array must have values, so its field cannot be pattern");
+  }
   return header;
 }
 
 // Entries that are given twice add up.
 void add_entry(const Dense& a, Symmetry symmetry, Index row, Index col, double value) {
-  if (symmetry == Symmetry::skew && row == col && value != 0)
+  if (symmetry == Symmetry::skew && row == col && value != 0) {
     throw BadInput("a skew-symmetric matrix must have a zero diagonal");
+  }
   a(row, col) += value;
   if (symmetry != Symmetry::general && row != col) a(col, row) += symmetry == Symmetry::skew ? -value : value;
 }
