@@ -99,9 +99,9 @@ std::string csv_header() {
 }
 
 std::string csv_row(const Case& which, const Measurement& measured) {
-  return fmt::format("{},{},{},{},{},{},{},{:.6g},{},{:.6g},{},{:.3g},{},{},{}", which.routine, which.type,
-                     which.options, blank_if_zero(which.m), blank_if_zero(which.n), blank_if_zero(which.k),
-                     which.memory, measured.ms, measured.peer, measured.peer_ms,
+  return fmt::format("{},{},{},{},{},{},{},{:.6g},{},{},{},{:.3g},{},{},{}", which.routine, which.type, which.options,
+                     blank_if_zero(which.m), blank_if_zero(which.n), blank_if_zero(which.k), which.memory, measured.ms,
+                     measured.peer, measured.peer.empty() ? "" : fmt::format("{:.6g}", measured.peer_ms),
                      measured.plain_ms ? fmt::format("{:.6g}", *measured.plain_ms) : "", measured.residual,
                      measured.tasks, measured.vendor_calls, quoted(measured.device));
 }

@@ -57,8 +57,9 @@ int run(const Options& options) {
     try {
       const Outcome got = measure(which, options.method);
       const auto fixed = [](double value, int digits) { return fmt::format("{:.{}f}", value, digits); };
-      fmt::print(row, describe(which), fixed(got.ms, 3), fixed(got.flops / got.ms / 1e9, 2), fixed(got.peer_ms, 3),
-                 fixed(got.peer_ms / got.ms, 2), fmt::format("{:.2g}", got.residual), got.tasks, got.peer);
+      const auto of_peer = [&](double value, int digits) { return got.peer.empty() ? "" : fixed(value, digits); };
+      fmt::print(row, describe(which), fixed(got.ms, 3), fixed(got.flops / got.ms / 1e9, 2), of_peer(got.peer_ms, 3),
+                 of_peer(got.peer_ms / got.ms, 2), fmt::format("{:.2g}", got.residual), got.tasks, got.peer);
       if (csv.is_open() && !(csv << csv_row(which, got) << std::endl)) {
         throw std::runtime_error("cannot write " + options.csv_path);
       }

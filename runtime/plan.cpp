@@ -33,6 +33,12 @@ constexpr Index fewest_held_columns = 3 * streamed_columns;
 
 bool factors(const Problem& problem) { return problem.kind == Kind::cholesky || problem.kind == Kind::lu; }
 
+// In other problems the GPU waits so often for a core's task that the faster kind does better alone.
+bool worth_sharing(const Problem& problem) {
+  return (problem.kind == Kind::cholesky && problem.flops >= 2e11) ||
+         (problem.kind == Kind::product && problem.flops >= 1e11);
+}
+
 Index cpu_tile(const Problem& problem, bool with_gpus) {
   // Enough tiles to occupy the cores, but no smaller than OpenBLAS is fast on.
   const double tiles_a_side = (with_gpus ? 4 : 8) * std::sqrt(usable_cores());
@@ -217,7 +223,8 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
   } else if (settings.devices == Devices::gpu) {
     plan.open_nodes.clear();
   } else if (settings.placement == Placement::cost && !plan.owners.empty()) {
-    const double ratio = plan.fits ? alone_ratio : 1;  // bands need to know in advance where each task runs
+    const bool may_share = plan.fits && worth_sharing(problem);
+    const double ratio = may_share ? alone_ratio : 1;  // bands need to know in advance where each task runs
     if (situation.on_device() || gpu_rate >= ratio * cpu_rate) {
       plan.open_nodes.clear();
     } else if (cpu_rate > ratio * gpu_rate) {

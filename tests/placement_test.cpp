@@ -118,7 +118,7 @@ TEST_F(OnTheGpu, GemmUploadsNoOutputAndDownloadsNoInput) {
 
 TEST_F(OnTheGpu, CpusHelpASlowCard) {
   configure({.gemm_sms = 1});
-  const Statistics cost = cost_of([] { check_potrf<double>({}, Uplo::lower, 3000); });
+  const Statistics cost = cost_of([] { check_gemm<double>({}, Op::none, Op::none, 4000, 4000, 3200); });
   EXPECT_GT(cost.cpu_tasks, 0);
   EXPECT_GT(cost.gpu_tasks, 0);
 }
