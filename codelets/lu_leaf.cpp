@@ -4,13 +4,7 @@
 #include <limits>
 
 #include "codelets/bodies.hpp"
-
-// The loops over a column are compiled for each width of vector, and chosen when the library is loaded.
-#if defined(__x86_64__) && !defined(__clang__)
-#define TILERY_VECTORIZED __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define TILERY_VECTORIZED
-#endif
+#include "codelets/vectorized.hpp"
 
 namespace tilery::codelets {
 namespace {
