@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Tilery VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  set(CMAKE_BUILD_TYPE Release)  # for this folder alone, so a project that includes ours keeps its own
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -11,6 +11,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+
+set(TILERY_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, such as address,undefined")
+if(TILERY_SANITIZE)
+  add_compile_options(-fsanitize=${TILERY_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${TILERY_SANITIZE})
+endif()
 
 include(CheckLanguage)
 check_language(CUDA)
@@ -46,7 +52,7 @@ add_library(Tilery::tilery ALIAS tilery)
 set_target_properties(tilery PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
                                         LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_compile_features(tilery PUBLIC cxx_std_20)
-target_include_directories(tilery PUBLIC include PRIVATE .)
+target_include_directories(tilery PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_compile_definitions(tilery PRIVATE TILERY_CUDA=$<IF:$<BOOL:${TILERY_CUDA}>,true,false>)
 target_link_libraries(tilery PRIVATE starpu openblas fmt::fmt-header-only)
 # Worker threads outlive a dlclose, so the library stays loaded.
@@ -65,6 +71,9 @@ if(PROJECT_IS_TOP_LEVEL)
   add_library(system_lapack INTERFACE)
   target_link_libraries(system_lapack INTERFACE PkgConfig::system_lapack lapacke)
   add_subdirectory(bench)
+
+  include(GNUInstallDirs)
+  include(cmake/Install.cmake)
 
   enable_testing()
   add_subdirectory(examples)

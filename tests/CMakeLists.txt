@@ -19,4 +19,7 @@ add_test(NAME all COMMAND tilery-tests --gtest_brief=1)
 add_test(NAME two-memory-nodes COMMAND tilery-tests --gtest_brief=1 --gtest_filter=*Cpu*:TwoNodes.*)
 set_tests_properties(two-memory-nodes PROPERTIES ENVIRONMENT
   "STARPU_USE_NUMA=1;HWLOC_SYNTHETIC=pack:2 [numa(memory=4GB)] core:1 pu:1;STARPU_LIMIT_CPU_NUMA_1_MEM=16")
+if(NOT TILERY_SANITIZE)  # a program would need the sanitizers too
+  add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR})
+endif()
 set_tests_properties(all two-memory-nodes PROPERTIES TIMEOUT 900)

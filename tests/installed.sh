@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Usage: installed.sh BUILD_FOLDER
+# Packs the build, unpacks it elsewhere, and uses it as a program outside the checkout would.
+set -euo pipefail
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+cpack --config "$1/CPackConfig.cmake" -B "$work/package" >/dev/null
+tree=$work/tree
+mkdir "$tree"
+tar -xf "$work"/package/*.tar.gz -C "$tree" --strip-components=1
+library=$(find "$tree" -name libtilery.so)
+examples=$tree/share/doc/Tilery/examples
+cd "$work"
+
+echo "The command line finds its library"
+ldd "$tree/bin/tilery" | grep -F "$tree/bin/.." >/dev/null
+"$tree/bin/tilery" solve --random 50 | grep '^method *lu$' >/dev/null
+
+echo "Only our own symbols are exported"
+if nm --dynamic --demangle --defined-only "$library" | grep -vE ' (tilery_|tilery::)'; then exit 1; fi
+
+echo "StarPU's licence and our patches are there"
+ls "$tree"/share/doc/Tilery/starpu/{COPYING.LGPL,*.patch} >/dev/null
+
+echo "pkg-config"
+read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs tilery)
+cc "$examples/solve.c" "${flags[@]}" "-Wl,-rpath,$(dirname "$library")" -o solve
+[ "$(./solve)" = "x = 1 2 3" ]
+
+echo "find_package"
+cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.25)
+project(User CXX)
+find_package(Tilery 0.1 REQUIRED)
+add_executable(chain "$examples/chain.cpp")
+target_link_libraries(chain Tilery::tilery)
+END
+cmake -S . -B build -G Ninja "-DCMAKE_PREFIX_PATH=$tree" >/dev/null
+cmake --build build >/dev/null
+[ "$(build/chain)" = "y'K^-1 y = 334.000000" ]
