@@ -52,6 +52,7 @@ TEST(Process, ExitsWithWorkQueued) {
 }
 
 TEST(Process, WorksInBothAfterAFork) {
+  setenv("LSAN_OPTIONS", "detect_leaks=0", 1);  // what the parent's threads hold would count as leaked in the child
   in_new_process([] {
     configure({.tile = 16});
     const auto factor = [] { return potrf(Uplo::lower, identity(100)).info() == 0; };
@@ -61,6 +62,7 @@ TEST(Process, WorksInBothAfterAFork) {
     int status = 1;
     return factor() && waitpid(child, &status, 0) == child && status == 0;
   });
+  unsetenv("LSAN_OPTIONS");
 }
 
 TEST(Process, WrongVariableIsNamed) {
