@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+set(parent_has_cxx ${CMAKE_CXX_COMPILER_LOADED})
 project(Tilery VERSION 0.1.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -51,7 +52,9 @@ add_library(tilery SHARED ${sources} ${kernels})
 add_library(Tilery::tilery ALIAS tilery)
 set_target_properties(tilery PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
                                         LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-target_compile_features(tilery PUBLIC cxx_std_20)
+if(PROJECT_IS_TOP_LEVEL OR parent_has_cxx)  # CMake refuses this to a C project that includes ours
+  target_compile_features(tilery PUBLIC cxx_std_20)
+endif()
 target_include_directories(tilery PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_compile_definitions(tilery PRIVATE TILERY_CUDA=$<IF:$<BOOL:${TILERY_CUDA}>,true,false>)
 target_link_libraries(tilery PRIVATE starpu openblas fmt::fmt-header-only)

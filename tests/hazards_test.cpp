@@ -69,6 +69,23 @@ TYPED_TEST(Hazards, RandomViewsOfOneBufferWithoutWaits) {
   });
 }
 
+using HazardsOnCpus = WithSettings;
+
+TEST_F(HazardsOnCpus, WriterWaitsForAReaderThatIsHeldUp) {
+  const Index n = 256;
+  const Index depth = 60 * n;  // a chain of tasks on one tile, which leaves the other cores free
+  configure({.devices = Devices::cpu, .tile = n});
+  const auto a = owned(Dense<double>(n, n, 1));
+  const auto wide = owned(Dense<double>(n, depth, 1));
+  const Matrix<double> late(n, n);
+  const Matrix<double> product(n, n);
+  const Matrix<double> zeros(n - 1, n);
+  gemm(Op::none, Op::transpose, 1, wide, wide, 0, late);
+  gemm(Op::none, Op::none, 1, a, late, 0, product);
+  copy(zeros, a.block(1, 0, n - 1, n));
+  EXPECT_EQ(product(n - 1, 0), n * depth);
+}
+
 TYPED_TEST(Hazards, MemoryChangedAfterAWaitIsReadAgain) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {

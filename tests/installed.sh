@@ -28,14 +28,16 @@ read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --
 cc "$examples/solve.c" "${flags[@]}" "-Wl,-rpath,$(dirname "$library")" -o solve
 [ "$(./solve)" = "x = 1 2 3" ]
 
-echo "find_package"
-cat >CMakeLists.txt <<END
+echo "find_package, from C and from C++"
+build_and_run() {
+  cat >CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.25)
-project(User CXX)
+project(User $1)
 find_package(Tilery 0.1 REQUIRED)
-add_executable(chain "$examples/chain.cpp")
-target_link_libraries(chain Tilery::tilery)
+add_executable(user "$examples/$2")
+target_link_libraries(user Tilery::tilery)
 END
-cmake -S . -B build -G Ninja "-DCMAKE_PREFIX_PATH=$tree" >/dev/null
-cmake --build build >/dev/null
-[ "$(build/chain)" = "y'K^-1 y = 334.000000" ]
+  cmake -S . -B "$1" -G Ninja "-DCMAKE_PREFIX_PATH=$tree" >/dev/null && cmake --build "$1" >/dev/null && "$1/user"
+}
+[ "$(build_and_run C solve.c)" = "x = 1 2 3" ]
+[ "$(build_and_run CXX chain.cpp)" = "y'K^-1 y = 334.000000" ]
