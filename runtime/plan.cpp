@@ -12,8 +12,8 @@ namespace {
 
 // On CPUs, a problem smaller than this runs on the calling thread.
 constexpr double smallest_factor_graph_flops = 2e7;
-constexpr double smallest_graph_flops = 2e8;  // the others split without a graph, and get help from
-constexpr double smallest_helped_flops = 3e6;
+constexpr double smallest_graph_flops = 2e8;   // a product or a solve splits without a graph
+constexpr double smallest_helped_flops = 3e6;  // and from here on, workers take shares of it
 constexpr Index smallest_graph_bytes = 8 << 20;
 
 // On a GPU, the calling thread launches a problem smaller than this, and copies its operands.
