@@ -70,6 +70,9 @@ std::pair<Statistics, Index> run_chain(Index n) {
 using MemoryOfCpus = WithSettings;
 
 TEST_F(MemoryOfCpus, StaysFlatOverALongChain) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer holds on to freed memory";
+#endif
   configure({.devices = Devices::cpu, .tile = 16});
   EXPECT_LT(run_chain(16).second, 32 * mib);
 }
