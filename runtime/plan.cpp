@@ -212,7 +212,7 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
     }
   }
   if (plan.owners.empty() && settings.devices == Devices::gpu) refuse_for_no_open_gpu();
-  plan.capacity = capacity - capacity / 32;  // the rest is for statuses
+  plan.capacity = capacity - capacity / 32;  // planned evictions may end out of order
   plan.fits = situation.host_bytes + situation.host_bytes / 8 <= plan.capacity;
 
   if (settings.placement == Placement::columns) {
@@ -223,8 +223,9 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
   } else if (settings.devices == Devices::gpu) {
     plan.open_nodes.clear();
   } else if (settings.placement == Placement::cost && !plan.owners.empty()) {
+    // Bands need to know in advance where each task runs, so only what fits is shared.
     const bool may_share = plan.fits && worth_sharing(problem);
-    const double ratio = may_share ? alone_ratio : 1;  // bands need to know in advance where each task runs
+    const double ratio = may_share ? alone_ratio : 1;
     if (situation.on_device() || gpu_rate >= ratio * cpu_rate) {
       plan.open_nodes.clear();
     } else if (cpu_rate > ratio * gpu_rate) {

@@ -74,14 +74,13 @@ void execute(void** /*buffers*/, void* argument) {
   task.started = true;
   task.start_time = trace_clock();
   ++(Machine::running()->gpu_of_node(task.node) != nullptr ? counters().gpu_tasks : counters().cpu_tasks);
-  for (const Step& step : task.steps) {
-    if (task.call->doomed()) return;
-    try {
-      if (&step == &task.steps.front()) require_memory(task);
-      run(step, task);
-    } catch (const std::exception& error) {
-      task.call->fail(fmt::format("task {} failed: {}", step.work.name, error.what()));
+  try {
+    require_memory(task);
+    for (const Step& step : task.steps) {
+      if (!task.call->doomed()) run(step, task);
     }
+  } catch (const std::exception& error) {
+    task.call->fail(fmt::format("task {} failed: {}", task.name(), error.what()));
   }
 }
 
@@ -174,6 +173,12 @@ void Task::collect_buffers() {
     }
   }
   buffers = std::move(merged);
+}
+
+std::string Task::name() const {
+  std::string text;
+  for (const Step& step : steps) text += fmt::format("{}{}", text.empty() ? "" : "+", step.work.name);
+  return text;
 }
 
 double Task::seconds_on(const Node& where) const {

@@ -71,6 +71,9 @@ struct Task {
   /// Lists the steps' tiles in `buffers`, each once.
   void collect_buffers();
 
+  /// Those of its steps, such as "swap+trsm+gemm".
+  [[nodiscard]] std::string name() const;
+
   [[nodiscard]] double seconds_on(const Node& where) const;
   [[nodiscard]] double seconds_to_fetch(unsigned where) const;
   [[nodiscard]] Index footprint(unsigned where) const { return all_bytes_ - bytes_at_home_[where]; }

@@ -40,8 +40,7 @@ double trace_clock() {
 
 void trace_task(const Task& task) {
   if (!enabled || task.start_time == 0) return;
-  std::string name;
-  for (const Step& step : task.steps) name += fmt::format("{}{}", name.empty() ? "" : "+", step.work.name);
+  std::string name = task.name();
   if (!task.steps.back().uses.empty()) {
     const RawTiles& output = task.steps.back().uses.back().tiles;
     name += fmt::format(" ({}, {})", output.rows.first, output.cols.first);

@@ -1,5 +1,6 @@
 // The routines, with the meaning and storage of BLAS and LAPACK. Each checks its arguments, submits its tasks and
-// returns. Calls behave as if they ran in order and read their inputs first, however their operands overlap.
+// returns; a brief one runs at once. Calls behave as if they ran in order and read their inputs first, however their
+// operands overlap.
 #pragma once
 
 #include <type_traits>
