@@ -40,7 +40,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 include(cmake/StarPU.cmake)
 include(cmake/OpenBLAS.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp codelets/*.cpp algorithms/*.cpp interfaces/c/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp codelets/*.cpp algorithms/routines/*.cpp interfaces/c/*.cpp)
 if(TILERY_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS codelets/cuda/*.cu)
   list(FILTER sources EXCLUDE REGEX "runtime/no_gpu.cpp$")
@@ -56,6 +56,7 @@ if(PROJECT_IS_TOP_LEVEL OR parent_has_cxx)  # CMake refuses this to a C project 
   target_compile_features(tilery PUBLIC cxx_std_20)
 endif()
 target_include_directories(tilery PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_compile_options(tilery PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)  # no vector leaves a function
 target_compile_definitions(tilery PRIVATE TILERY_CUDA=$<IF:$<BOOL:${TILERY_CUDA}>,true,false>)
 target_link_libraries(tilery PRIVATE starpu openblas fmt::fmt-header-only)
 # Worker threads outlive a dlclose, so the library stays loaded.

@@ -5,16 +5,22 @@
 
 namespace tilery::algorithms {
 
-using codelets::Direction;
-using codelets::Triangle;
-using runtime::after;
-using runtime::all;
-using runtime::before;
-using runtime::from;
-using runtime::Graph;
-using runtime::Range;
-using runtime::Tiles;
-using runtime::Urgency;
+using codelets::above_diagonal, codelets::below_diagonal, codelets::on_diagonal;
+using codelets::adding, codelets::copying, codelets::setting;
+using codelets::Band, codelets::Direction, codelets::Triangle;
+using runtime::after, runtime::all, runtime::before, runtime::from;
+using runtime::Graph, runtime::Range, runtime::Tiles, runtime::Urgency;
+
+/// The power of two that takes this size to between 1 and 2, as far as the range allows.
+inline double scale_to_one(double size) { return std::ldexp(1.0, -std::clamp(std::ilogb(size), -1022, 1022)); }
+
+/// For a Hermitian result, on which rounding leaves imaginary parts.
+template <class T>
+void make_diagonal_real(Graph& graph, Tiles<T> a) {
+  for (Index k = 0; is_complex<T> && k < a.cols.size(); ++k) {
+    codelets::blend(graph, codelets::making_diagonal_real<T>(), a(k, k));
+  }
+}
 
 /// A blocked factorization: panel(k) for each step, and update(k, columns) for all tile columns after it.
 /// end_step(k) follows the last of those updates.
@@ -24,7 +30,7 @@ using runtime::Urgency;
 template <class T, class Panel, class Update, class EndStep>
 void factor_with_lookahead(Graph& graph, Tiles<T> a, Index steps, Panel panel, Update update, EndStep end_step) {
   if (steps > 0) graph.stage(Urgency::urgent, [&] { panel(0); });
-  for (const Range band : graph.bands(a)) {
+  for (Range band = graph.band(a, 0); band.size() > 0; band = graph.band(a, band.last)) {
     for (Index k = 0; k < std::min(steps, band.last); ++k) {
       if (k + 1 >= band.first && k + 1 < band.last) {
         graph.stage(Urgency::urgent, [&] {

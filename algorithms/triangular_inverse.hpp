@@ -1,19 +1,14 @@
 #pragma once
 
-#include "algorithms/algorithms.hpp"
+#include "algorithms/triangular_solve.hpp"
 
 namespace tilery::algorithms {
 
-/// L = L^-1 in place, by Gauss-Jordan elimination. The upper case is this one on the transposed view.
-template <Scalar T>
+/// L = L^-1 in place, by Gauss-Jordan elimination. The upper case is this one on the adjoint view.
+template <class T>
 void triangular_inverse(Graph& graph, Diag diag, Tiles<T> a) {
   const Triangle lower{Uplo::lower, diag};
-  if (diag == Diag::non_unit) {
-    graph.stage(Urgency::urgent, [&] {
-      for (Index k = 0; k < a.cols.size(); ++k) codelets::check_diagonal(graph, a(k, k));
-    });
-    graph.stop_on_failure();
-  }
+  stop_if_singular(graph, diag, a);
   for (Index k = 0; k < a.cols.size(); ++k) {
     const auto panel = a(after(k), k);
     codelets::trsm(graph, Side::right, lower, T{-1}, a(k, k), panel);

@@ -4,8 +4,16 @@
 
 namespace tilery::algorithms {
 
+/// Fails, and skips all later steps, if a triangle has a zero on its diagonal.
+template <class T>
+void stop_if_singular(Graph& graph, Diag diag, Tiles<T> a) {
+  if (diag == Diag::unit) return;
+  codelets::check_diagonal(graph, a);
+  graph.stop_on_failure();
+}
+
 /// B = alpha A^-1 B, by substitution. The right-hand case is this one on the transposed views.
-template <Scalar T>
+template <class T>
 void triangular_solve(Graph& graph, Triangle triangle, T alpha, Tiles<T> a, Tiles<T> b) {
   if (alpha == T{0}) return codelets::scale(graph, alpha, b);
   const bool forward = triangle.uplo == Uplo::lower;

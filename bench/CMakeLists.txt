@@ -1,8 +1,9 @@
-add_executable(tilery-bench array.cpp case.cpp main.cpp measure.cpp problem.cpp residual.cpp)
+add_executable(tilery-bench array.cpp case.cpp main.cpp measure.cpp problem.cpp residual.cpp
+                            run_openblas.cpp run_tilery.cpp)
 target_include_directories(tilery-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tilery-bench PRIVATE tilery system_lapack CLI11::CLI11 fmt::fmt-header-only)
 if(TILERY_CUDA)
-  target_sources(tilery-bench PRIVATE device_arrays.cu expert_copies.cpp nvidia_peer.cpp)
+  target_sources(tilery-bench PRIVATE device_arrays.cu expert_copies.cpp nvidia_peer.cpp vendor_solver.cpp)
   target_link_libraries(tilery-bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 else()
   target_sources(tilery-bench PRIVATE no_nvidia.cpp)

@@ -4,22 +4,17 @@
 namespace bench::nvidia {
 namespace {
 
-__global__ void fill_kernel(double* a, Shape shape, std::uint64_t seed) {
+__global__ void fill_kernel(void* a, Shape shape, std::uint64_t seed) {
   for (Index col = blockIdx.x; col < shape.cols; col += gridDim.x) {
-    for (Index row = threadIdx.x; row < shape.rows; row += blockDim.x) {
-      a[row + col * shape.rows] = entry(shape, seed, row, col);
-    }
+    for (Index row = threadIdx.x; row < shape.rows; row += blockDim.x) set_entry(a, shape, seed, row, col);
   }
 }
 
-std::shared_ptr<double> upload(const Vector& x) {
-  auto copy = allocate(x.size(), Memory::device);
-  check(cudaMemcpy(copy.get(), x.data(), x.size() * sizeof(double), cudaMemcpyDefault), "cudaMemcpy");
-  return copy;
-}
-
-void download(Vector& x, const double* from) {
-  check(cudaMemcpy(x.data(), from, x.size() * sizeof(double), cudaMemcpyDefault), "cudaMemcpy");
+template <class T>
+std::shared_ptr<CudaType<T>> upload(const void* x, Index count) {
+  const auto memory = allocate(count * sizeof(T), Memory::device);
+  copy(memory.get(), x, count * sizeof(T));
+  return std::static_pointer_cast<CudaType<T>>(memory);
 }
 
 }  // namespace
@@ -35,35 +30,45 @@ cublasHandle_t blas() {
   return handle;
 }
 
-std::shared_ptr<double> allocate(std::size_t count, Memory memory) {
-  double* data = nullptr;
+std::shared_ptr<void> allocate(std::size_t bytes, Memory memory) {
+  void* data = nullptr;
   const bool pinned = memory == Memory::pinned;
-  check(pinned ? cudaMallocHost(&data, count * sizeof(double)) : cudaMalloc(&data, count * sizeof(double)),
-        "allocating an array");
+  check(pinned ? cudaMallocHost(&data, bytes) : cudaMalloc(&data, bytes), "allocating an array");
   return {data, pinned ? cudaFreeHost : cudaFree};
 }
 
-void fill(double* a, const Shape& shape, std::uint64_t seed) {
+void copy(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "cudaMemcpy");
+}
+
+void fill(void* a, const Shape& shape, std::uint64_t seed) {
   fill_kernel<<<2048, 512>>>(a, shape, seed);
   check(cudaGetLastError(), "filling an array");
   check(cudaDeviceSynchronize(), "filling an array");
 }
 
-Vector gemv(char trans, Index rows, Index cols, const double* a, Index ld, const Vector& x) {
-  const double one = 1;
-  Vector y(trans == 'N' ? rows : cols);
-  const auto in = upload(x), out = upload(y);
-  check(cublasDgemv_64(blas(), operation(trans), rows, cols, &one, a, ld, in.get(), 1, &one, out.get(), 1),
-        "cublasDgemv");
-  download(y, out.get());
-  return y;
+void gemv(const Shape& shape, char trans, Index rows, Index cols, const void* a, const void* x, void* y) {
+  with_type(shape.type, [&]<class T>(T) {
+    const CudaType<T> one{1};
+    const Index count = trans == 'N' ? rows : cols;
+    const auto in = upload<T>(x, rows + cols - count), out = upload<T>(y, count);
+    check(BENCH_PICK_CAPITAL(cublas, gemv_v2_64)(blas(), operation(trans), rows, cols, &one,
+                                                 static_cast<const CudaType<T>*>(a), shape.rows, in.get(), 1, &one,
+                                                 out.get(), 1),
+          "gemv");
+    copy(y, out.get(), count * sizeof(T));
+  });
 }
 
-void trmv(char uplo, char trans, char diag, const double* a, Index ld, Vector& x) {
-  const auto copy = upload(x);
-  check(cublasDtrmv_64(blas(), triangle(uplo), operation(trans), diagonal(diag), x.size(), a, ld, copy.get(), 1),
-        "cublasDtrmv");
-  download(x, copy.get());
+void trmv(const Shape& shape, char uplo, char trans, char diag, const void* a, void* x) {
+  with_type(shape.type, [&]<class T>(T) {
+    const Index n = std::min(shape.rows, shape.cols);
+    const auto vector = upload<T>(x, n);
+    check(BENCH_PICK_CAPITAL(cublas, trmv_v2_64)(blas(), triangle(uplo), operation(trans), diagonal(diag), n,
+                                                 static_cast<const CudaType<T>*>(a), shape.rows, vector.get(), 1),
+          "trmv");
+    copy(x, vector.get(), n * sizeof(T));
+  });
 }
 
 }  // namespace bench::nvidia

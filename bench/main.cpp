@@ -15,7 +15,7 @@ constexpr double largest_residual = 30;
 
 struct Options {
   std::string cases_path, csv_path;
-  std::vector<std::string> groups, routines, sizes{"1024:4096:x2"}, memories;
+  std::vector<std::string> groups, routines, types{"d"}, sizes{"1024:4096:x2"}, memories;
   std::optional<std::string> letters;
   std::optional<Index> m, k;
   Method method;
@@ -24,18 +24,22 @@ struct Options {
 std::vector<Case> sweep(const Options& options) {
   std::vector<Case> cases;
   const std::vector<std::string> usual{nvidia::name().empty() ? "cpu" : "pageable"};
-  for (const std::string& routine : options.routines) {
-    for (const std::string& memory : options.memories.empty() ? usual : options.memories) {
-      for (const std::string& range : options.sizes) {
-        for (const Index size : parse_sizes(range)) {
-          Case which = square_case(routine, size, memory);
-          which.options = options.letters.value_or(which.options);
-          if (which.m != 0) which.m = options.m.value_or(which.m);
-          if (which.k != 0) which.k = options.k.value_or(which.k);
-          validate(which);
-          cases.push_back(which);
-        }
+  const auto add_sizes = [&](const std::string& routine, const std::string& type, const std::string& memory) {
+    for (const std::string& range : options.sizes) {
+      for (const Index size : parse_sizes(range)) {
+        Case which = square_case(routine, type, size, memory);
+        which.options = options.letters.value_or(which.options);
+        if (which.m != 0) which.m = options.m.value_or(which.m);
+        if (which.k != 0) which.k = options.k.value_or(which.k);
+        validate(which);
+        cases.push_back(which);
       }
+    }
+  };
+  for (const std::string& routine : options.routines) {
+    for (const std::string& type : options.types) {
+      for (const std::string& memory : options.memories.empty() ? usual : options.memories)
+        add_sizes(routine, type, memory);
     }
   }
   return cases;
@@ -81,7 +85,7 @@ int main(int argc, char** argv) try {
   CLI::App app{
       "Times Tilery beside its best peer. Exits with 1 if a case is inaccurate or cannot be run, 2 for bad input.",
       "tilery-bench"};
-  auto* routines = app.add_option("routines", options.routines, "gemm, syrk, trsm, trtri, potrf, posv, getrf or gesv");
+  auto* routines = app.add_option("routines", options.routines, bench::routine_names());
   auto* cases = app.add_option("--cases", options.cases_path,
                                "A CSV file with the columns routine, type, options, m, n, k, memory")
                     ->check(CLI::ExistingFile)
@@ -92,6 +96,7 @@ int main(int argc, char** argv) try {
   const auto list = [&](const char* name, auto& values, const char* help) {
     app.add_option(name, values, help)->delimiter(',')->allow_extra_args(false)->needs(routines);
   };
+  list("--types", options.types, "s, d, c or z");
   list("--sizes", options.sizes, "Values of n, such as 500,1000:4000:1000,8192:32768:x2");
   list("--memory", options.memories, "device, pinned, pageable, cpu, hybrid or capped");
   app.add_option("--options", options.letters, "The routine's letters, such as NT or LLNU")->needs(routines);

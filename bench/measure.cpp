@@ -19,7 +19,8 @@ using nvidia::Copies;
 using tilery::Devices;
 using tilery::Settings;
 
-constexpr Index largest_for_openblas = 4096;             // beyond this it cannot be the best peer of a GPU
+constexpr Index largest_for_openblas = 4096;             // beyond this it cannot be the best peer of a GPU,
+constexpr double lightest_for_gpus = 16;                 // unless there are fewer flops than this for each byte of A
 constexpr std::chrono::milliseconds worth_filling(400);  // short cases get more runs, up to about this long
 constexpr int most_runs = 31;
 constexpr Index hybrid_sms = 2;
@@ -41,7 +42,7 @@ struct Contender {
     run();
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
     after();
-    if (beside_openblas && problem.flops() >= fewest_threaded_flops) {
+    if (beside_openblas && problem.flops >= fewest_threaded_flops) {
       std::this_thread::sleep_for(longest_rest);
     } else if (elapsed > shortest_hot_run) {
       std::this_thread::sleep_for(std::min(2 * elapsed, longest_rest));
@@ -65,7 +66,10 @@ Contender openblas(Problem& problem) {
 }
 
 Contender vendor(const std::shared_ptr<nvidia::Peer>& peer, Copies copies, const char* how) {
-  return {.name = peer->library() + how, .run = [=] { peer->run(copies); }, .after = [=] { peer->verify(); }};
+  return {.name = peer->library() + how,
+          .run = [=] { peer->run(copies); },
+          .before = [=] { peer->prepare(); },
+          .after = [=] { peer->verify(); }};
 }
 
 Settings on(Devices devices, Settings settings) {
@@ -92,17 +96,22 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
            tilery_with("Tilery on the GPU", problem, on(Devices::gpu, ours))};
   } else if (memory == "capped") {
     const Shape& matrix = problem.operands.front().shape();
-    ours.gpu_memory = matrix.rows * matrix.cols * Index{sizeof(double)} / 4;
+    ours.gpu_memory = static_cast<Index>(matrix.bytes() / 4);
     all = {tilery_with("Tilery uncapped", problem, given)};
   } else if (!method.once) {
-    const std::shared_ptr peer = nvidia::Peer::make(problem, memory == "device");
-    if (memory == "pageable") {
-      field.first_is_plain = method.with_plain;
-      if (method.with_plain) all.push_back(vendor(peer, Copies::plain, ""));
-      if (std::max({problem.m, problem.n, problem.k}) <= largest_for_openblas) all.push_back(openblas(problem));
-      all.push_back(vendor(peer, Copies::threads, " with copy threads"));
-    } else {
-      all = {memory == "device" ? vendor(peer, Copies::none, "") : vendor(peer, Copies::pinned, " with pinned copies")};
+    const auto peers = nvidia::Peer::make_all(problem, memory == "device");
+    field.first_is_plain = memory == "pageable" && method.with_plain && !peers.empty();
+    if (field.first_is_plain) all.push_back(vendor(peers.front(), Copies::plain, ""));
+    const bool small = std::max({problem.m, problem.n, problem.k}) <= largest_for_openblas;
+    if (memory == "pageable" &&
+        (small || peers.empty() ||
+         problem.flops < lightest_for_gpus * static_cast<double>(problem.operands.front().shape().bytes()))) {
+      all.push_back(openblas(problem));
+    }
+    for (const auto& peer : peers) {
+      all.push_back(memory == "device"   ? vendor(peer, Copies::none, "")
+                    : memory == "pinned" ? vendor(peer, Copies::pinned, " with pinned copies")
+                                         : vendor(peer, Copies::threads, " with copy threads"));
     }
   }
   if (method.once) all.clear();
@@ -152,7 +161,7 @@ Outcome measure(const Case& which, const Method& method) {
   auto [contenders, first_is_plain] = line_up(which.memory, problem, method);
   Outcome outcome = race(contenders, problem, method);
   outcome.ms = contenders.back().median();
-  if (!method.once) {
+  if (contenders.size() > 1) {
     const auto faster = [](const Contender& a, const Contender& b) { return a.median() < b.median(); };
     const auto peer = std::min_element(contenders.begin() + (first_is_plain ? 1 : 0), contenders.end() - 1, faster);
     outcome.peer = peer->name;
@@ -160,7 +169,7 @@ Outcome measure(const Case& which, const Method& method) {
   }
   if (first_is_plain) outcome.plain_ms = contenders.front().median();
   outcome.residual = problem.residual();
-  outcome.flops = problem.flops();
+  outcome.flops = problem.flops;
   outcome.device = which.memory == "cpu"
                        ? fmt::format("{} cores ({})", openblas_get_num_threads(), openblas_get_corename())
                        : nvidia::name();

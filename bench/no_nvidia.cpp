@@ -10,12 +10,11 @@ namespace {
 }  // namespace
 
 std::string name() { return ""; }
-std::shared_ptr<double> allocate(std::size_t /*count*/, Memory /*memory*/) { absent(); }
-void fill(double* /*a*/, const Shape& /*shape*/, std::uint64_t /*seed*/) { absent(); }
-Vector gemv(char /*trans*/, Index /*rows*/, Index /*cols*/, const double* /*a*/, Index /*ld*/, const Vector& /*x*/) {
-  absent();
-}
-void trmv(char /*uplo*/, char /*trans*/, char /*diag*/, const double* /*a*/, Index /*ld*/, Vector& /*x*/) { absent(); }
-std::unique_ptr<Peer> Peer::make(const Problem& /*problem*/, bool /*on_device*/) { absent(); }
+std::shared_ptr<void> allocate(std::size_t, Memory) { absent(); }
+void copy(void*, const void*, std::size_t) { absent(); }
+void fill(void*, const Shape&, std::uint64_t) { absent(); }
+void gemv(const Shape&, char, Index, Index, const void*, const void*, void*) { absent(); }
+void trmv(const Shape&, char, char, char, const void*, void*) { absent(); }
+std::vector<std::shared_ptr<Peer>> Peer::make_all(const Problem&, bool) { absent(); }
 
 }  // namespace bench::nvidia

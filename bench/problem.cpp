@@ -1,9 +1,6 @@
 #include "bench/problem.hpp"
 
-#include <cblas.h>
 #include <fmt/format.h>
-#include <lapacke.h>
-#include <tilery/tilery.h>
 
 #include <algorithm>
 #include <array>
@@ -13,195 +10,204 @@ namespace {
 
 struct Signature {
   std::string_view name;
-  std::string_view sizes;                 // which of m, n and k it has
-  std::vector<std::string_view> options;  // the letters allowed at each place; the first is the usual one
+  std::string_view sizes;  // which of m, n and k it has; a K counts right-hand sides
+  // The letters allowed at each place; the first is the usual one.
+  std::vector<std::string_view> options;
+  std::string_view types = "sdcz";
 };
 
 // In the order of Routine.
-const std::array<Signature, 8> signatures{{{"gemm", "mnk", {"NTC", "NTC"}},
-                                           {"syrk", "nk", {"LU", "NT"}},
-                                           {"trsm", "mn", {"LR", "LU", "NTC", "NU"}},
-                                           {"trtri", "n", {"LU", "NU"}},
-                                           {"potrf", "n", {"LU"}},
-                                           {"posv", "nk", {"LU"}},
-                                           {"getrf", "mn", {}},
-                                           {"gesv", "nk", {}}}};
+const std::vector<Signature> signatures{{"gemm", "mnk", {"NTC", "NTC"}},
+                                        {"symm", "mn", {"LR", "LU"}},
+                                        {"hemm", "mn", {"LR", "LU"}, "cz"},
+                                        {"syrk", "nk", {"LU", "NT"}},
+                                        {"herk", "nk", {"LU", "NC"}, "cz"},
+                                        {"syr2k", "nk", {"LU", "NT"}},
+                                        {"her2k", "nk", {"LU", "NC"}, "cz"},
+                                        {"trmm", "mn", {"LR", "LU", "NTC", "NU"}},
+                                        {"trsm", "mn", {"LR", "LU", "NTC", "NU"}},
+                                        {"trtrs", "nK", {"LU", "NTC", "NU"}},
+                                        {"trtri", "n", {"LU", "NU"}},
+                                        {"lauum", "n", {"LU"}},
+                                        {"potrf", "n", {"LU"}},
+                                        {"potrs", "nK", {"LU"}},
+                                        {"posv", "nK", {"LU"}},
+                                        {"potri", "n", {"LU"}},
+                                        {"getrf", "mn", {}},
+                                        {"getrs", "nK", {"N"}},
+                                        {"gesv", "nK", {}},
+                                        {"getri", "n", {}},
+                                        {"geqrf", "mn", {}},
+                                        {"ormqr", "mnk", {"L", "N"}},
+                                        {"orgqr", "mn", {}},
+                                        {"gels", "mnK", {"N"}},
+                                        {"gesv_mixed", "nK", {}, "dz"},
+                                        {"posv_mixed", "nK", {"LU"}, "dz"},
+                                        {"lange", "mn", {"O"}},
+                                        {"gecon", "n", {"O"}},
+                                        {"pocon", "n", {"LU"}},
+                                        {"trcon", "n", {"O", "LU", "NU"}}};
 
 const Signature& signature_of(const std::string& routine) {
-  std::vector<std::string_view> names;
   for (const Signature& signature : signatures) {
     if (signature.name == routine) return signature;
-    names.push_back(signature.name);
   }
-  throw std::invalid_argument(
-      fmt::format("the routine is '{}', but must be one of {}", routine, fmt::join(names, ", ")));
+  throw std::invalid_argument(fmt::format("the routine is '{}', but must be one of {}", routine, routine_names()));
 }
 
-Shape input(char trans, Index rows, Index cols) {
-  return {.rows = trans == 'N' ? rows : cols, .cols = trans == 'N' ? cols : rows, .output = false};
+bool has(std::string_view letters, char letter) { return letters.find(letter) != std::string_view::npos; }
+
+Shape input(Shape shape) {
+  shape.role = Role::input;
+  return shape;
 }
 
-std::vector<Shape> shapes(Routine routine, const std::string& options, Index m, Index n, Index k) {
+Shape input(char trans, Index rows, Index cols) { return input(trans == 'N' ? Shape{rows, cols} : Shape{cols, rows}); }
+Shape definite(Index n, char uplo) { return {n, n, Content::positive_definite, uplo}; }
+Shape triangular(Index n, char uplo) { return {n, n, Content::triangular, uplo}; }
+Shape tau(Index count, Index length) { return {count, 1, Content::tau, 'A', Role::input, length}; }
+
+struct Demand {
+  std::vector<Shape> operands;
+  double flops;  // if it were real
+};
+
+Demand demand(Routine routine, const Case& which) {
+  const auto& [name, type, o, m, n, k, memory] = which;
+  const auto volume = [](Index x, Index y, Index z) {
+    return static_cast<double>(x) * static_cast<double>(y) * static_cast<double>(z);
+  };
+  const Index order = o.starts_with('L') ? m : n;
+  const Index least = std::min(m, n);
+  const double third = volume(n, n, n) / 3;
+  const double solve = 2 * volume(n, n, k);
+  const double elimination = volume(m, n, least) - volume(least, least, least) / 3;
   switch (routine) {
     case Routine::gemm:
-      return {input(options[0], m, k), input(options[1], k, n), {m, n}};
+      return {{input(o[0], m, k), input(o[1], k, n), {m, n}}, 2 * volume(m, n, k)};
+    case Routine::symm:
+    case Routine::hemm:
+      return {{input(definite(order, o[1])), input({m, n}), {m, n}}, 2 * volume(m, n, order)};
     case Routine::syrk:
-      return {input(options[1], n, k), {n, n, Content::positive_definite, options[0]}};
-    case Routine::trsm: {
-      const Index order = options[0] == 'L' ? m : n;
-      return {{order, order, Content::triangular, options[1], false}, {m, n}};
-    }
+    case Routine::herk:
+      return {{input(o[1], n, k), definite(n, o[0])}, solve / 2};
+    case Routine::syr2k:
+    case Routine::her2k:
+      return {{input(o[1], n, k), input(o[1], n, k), definite(n, o[0])}, solve};
+    case Routine::trmm:
+    case Routine::trsm:
+      return {{input(triangular(order, o[1])), {m, n}}, volume(m, n, order)};
+    case Routine::trtrs:
+      return {{input(triangular(n, o[0])), {n, k}}, solve / 2};
     case Routine::trtri:
-      return {{n, n, Content::triangular, options[0]}};
+    case Routine::lauum:
+      return {{triangular(n, o[0])}, third};
     case Routine::potrf:
-      return {{n, n, Content::positive_definite, options[0]}};
+      return {{definite(n, o[0])}, third};
+    case Routine::potrs:
+      return {{input(triangular(n, o[0])), {n, k}}, solve};
     case Routine::posv:
-      return {{n, n, Content::positive_definite, options[0]}, {n, k}};
+      return {{definite(n, o[0]), {n, k}}, third + solve};
+    case Routine::potri:
+      return {{triangular(n, o[0])}, 2 * third};
     case Routine::getrf:
-      return {{m, n}};
+      return {{{m, n}}, elimination};
+    case Routine::getrs:
+      return {{input(triangular(n, 'A')), {n, k}}, solve};
     case Routine::gesv:
-      return {{n, n}, {n, k}};
+      return {{{n, n}, {n, k}}, 2 * third + solve};
+    case Routine::getri:
+      return {{triangular(n, 'A')}, 4 * third};
+    case Routine::geqrf:
+      return {{{m, n}, {least, 1}}, 2 * elimination};
+    case Routine::ormqr:
+      return {{input({m, k, Content::reflectors}), tau(k, m), {m, n}}, 4 * volume(m, n, k) - 2 * volume(k, n, k)};
+    case Routine::orgqr:
+      return {{{m, n, Content::reflectors}, tau(n, m)}, 2 * elimination};
+    case Routine::gels:
+      return {{{m, n}, {m, k}}, 2 * elimination + 4 * volume(m, n, k)};
+    case Routine::gesv_mixed:
+      return {{{n, n, Content::general, 'A', Role::spoilt}, input({n, k}), {n, k}}, 2 * third + solve};
+    case Routine::posv_mixed:
+      return {{{n, n, Content::positive_definite, o[0], Role::spoilt}, input({n, k}), {n, k}}, third + solve};
+    case Routine::lange:
+      return {{input({m, n})}, volume(m, n, 1)};
+    case Routine::gecon:
+    case Routine::pocon:
+    case Routine::trcon:
+      break;
   }
-  return {};
+  return {{input(triangular(n, 'A'))}, volume(n, n, 10)};
 }
 
 }  // namespace
 
+std::string routine_names() {
+  std::vector<std::string_view> names(signatures.size());
+  std::transform(signatures.begin(), signatures.end(), names.begin(), [](const Signature& one) { return one.name; });
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 Routine validate(const Case& which) {
   const Signature& signature = signature_of(which.routine);
-  if (which.type != "d") throw std::invalid_argument(fmt::format("the type is '{}', but must be d", which.type));
-  const auto allowed = [](char letter, std::string_view letters) {
-    return letters.find(letter) != std::string_view::npos;
-  };
-  if (!std::equal(which.options.begin(), which.options.end(), signature.options.begin(), signature.options.end(),
-                  allowed)) {
+  const auto routine = static_cast<Routine>(&signature - signatures.data());
+  if (which.type.size() != 1 || !has(signature.types, which.type[0])) {
+    throw std::invalid_argument(fmt::format("the type is '{}', but for {} must be one of {}", which.type, which.routine,
+                                            fmt::join(signature.types, ", ")));
+  }
+  if (!std::equal(signature.options.begin(), signature.options.end(), which.options.begin(), which.options.end(),
+                  has)) {
     throw std::invalid_argument(fmt::format("the options are '{}', but must be one letter from each of [{}]",
                                             which.options, fmt::join(signature.options, ", ")));
   }
-  for (const auto& [name, size] : {std::pair{'m', which.m}, {'n', which.n}, {'k', which.k}}) {
-    if (allowed(name, signature.sizes) && size < 1) {
-      throw std::invalid_argument(fmt::format("{} must be at least 1", name));
+  for (const auto& [name, size] : {std::pair{'m', which.m}, {'n', which.n}, {'k', which.k}, {'K', which.k}}) {
+    if (has(signature.sizes, name) && size < 1) {
+      throw std::invalid_argument(fmt::format("{} must be at least 1", name == 'K' ? 'k' : name));
     }
   }
-  return static_cast<Routine>(&signature - signatures.data());
+  if (routine >= Routine::ormqr && routine <= Routine::gels &&
+      which.m < (routine == Routine::ormqr ? which.k : which.n)) {
+    throw std::invalid_argument("m must be at least the number of reflectors");
+  }
+  return routine;
 }
 
-Case square_case(const std::string& routine, Index size, const std::string& memory) {
+Case square_case(const std::string& routine, const std::string& type, Index size, const std::string& memory) {
   const Signature& signature = signature_of(routine);
-  const auto has = [&](char name) { return signature.sizes.find(name) != std::string_view::npos; };
-  Case which{routine, "d", "", has('m') ? size : 0, size, has('k') ? size : 0, memory};
-  if (routine.ends_with("sv")) which.k = 1;
+  const Index k = has(signature.sizes, 'k') ? size : has(signature.sizes, 'K') ? 1 : 0;
+  Case which{routine, type, "", has(signature.sizes, 'm') ? size : 0, size, k, memory};
   for (const std::string_view letters : signature.options) which.options += letters.front();
   return which;
 }
 
 Problem::Problem(const Case& which, Memory memory)
-    : routine(validate(which)), options(which.options), m(which.m), n(which.n), k(which.k) {
-  for (const Shape& shape : shapes(routine, options, m, n, k)) {
+    : routine(validate(which)),
+      type(which.type[0]),
+      options(which.options),
+      m(which.m),
+      n(which.n),
+      k(which.k),
+      flops(demand(routine, which).flops * (adjoint() == 'C' ? 4 : 1)) {
+  for (Shape shape : demand(routine, which).operands) {
+    shape.type = type;
     operands.emplace_back(shape, memory, operands.size() + 1);
   }
-  if (routine == Routine::getrf || routine == Routine::gesv) pivots.resize(std::min(operands[0].shape().rows, n));
-}
-
-double Problem::flops() const {
-  const auto rows = static_cast<double>(m);
-  const auto cols = static_cast<double>(n);
-  const auto depth = static_cast<double>(k);
-  const double least = std::min(rows, cols);
-  const double cube = cols * cols * cols;
-  const double solve = 2 * cols * cols * depth;
-  // In the order of Routine.
-  return std::array{2 * rows * cols * depth,
-                    solve / 2,
-                    rows * cols * (options.starts_with('L') ? rows : cols),
-                    cube / 3,
-                    cube / 3,
-                    cube / 3 + solve,
-                    rows * cols * least - least * least * least / 3,
-                    2 * cube / 3 + solve}
-      .at(static_cast<int>(routine));
+  if (!which.routine.starts_with("getr") && !which.routine.starts_with("gesv")) return;
+  // For the routines that take them as input.
+  for (Index i = 0; i < std::min(operands[0].ld(), n); ++i) pivots.push_back(i + 1 + (i * 7919 + 13) % (n - i));
+  short_pivots.assign(pivots.begin(), pivots.end());
 }
 
 void Problem::fill_inputs() const {
   for (const Array& operand : operands) {
-    if (!operand.shape().output) operand.fill();
+    if (operand.shape().role == Role::input) operand.fill();
   }
 }
 
 void Problem::fill_outputs() const {
   for (const Array& operand : operands) {
-    if (operand.shape().output) operand.fill();
+    if (operand.shape().role != Role::input) operand.fill();
   }
-}
-
-void Problem::run_tilery() {
-  const Array& a = operands.front();
-  const Array& last = operands.back();
-  const std::string& o = options;
-  const auto call = [&] {
-    switch (routine) {
-      case Routine::gemm:
-        return tilery_dgemm(o[0], o[1], m, n, k, 1, a.data(), a.ld(), operands[1].data(), operands[1].ld(), 1,
-                            last.data(), last.ld());
-      case Routine::syrk:
-        return tilery_dsyrk(o[0], o[1], n, k, 1, a.data(), a.ld(), 1, last.data(), last.ld());
-      case Routine::trsm:
-        return tilery_dtrsm(o[0], o[1], o[2], o[3], m, n, 1, a.data(), a.ld(), last.data(), last.ld());
-      case Routine::trtri:
-        return tilery_dtrtri(o[0], o[1], n, a.data(), a.ld());
-      case Routine::potrf:
-        return tilery_dpotrf(o[0], n, a.data(), a.ld());
-      case Routine::posv:
-        return tilery_dposv(o[0], n, k, a.data(), a.ld(), last.data(), last.ld());
-      case Routine::getrf:
-        return tilery_dgetrf(m, n, a.data(), a.ld(), pivots.data());
-      case Routine::gesv:
-        break;
-    }
-    return tilery_dgesv(n, k, a.data(), a.ld(), pivots.data(), last.data(), last.ld());
-  };
-  if (call() != 0) throw std::runtime_error(tilery_last_error());
-}
-
-void Problem::run_openblas() {
-  const auto narrow = [](Index size) { return static_cast<int>(size); };
-  const auto trans = [&](int place) { return options[place] == 'N' ? CblasNoTrans : CblasTrans; };
-  const auto uplo = [&](int place) { return options[place] == 'L' ? CblasLower : CblasUpper; };
-  double* a = operands.front().data();
-  double* last = operands.back().data();
-  const int lda = narrow(operands.front().ld());
-  const int ld = narrow(operands.back().ld());
-  const int rows = narrow(m);
-  const int cols = narrow(n);
-  const int depth = narrow(k);
-  auto* ipiv = reinterpret_cast<int*>(pivots.data());
-  int info = 0;
-  // The _work forms do not scan for NaN first.
-  switch (routine) {
-    case Routine::gemm:
-      return cblas_dgemm(CblasColMajor, trans(0), trans(1), rows, cols, depth, 1, a, lda, operands[1].data(),
-                         narrow(operands[1].ld()), 1, last, ld);
-    case Routine::syrk:
-      return cblas_dsyrk(CblasColMajor, uplo(0), trans(1), cols, depth, 1, a, lda, 1, last, ld);
-    case Routine::trsm:
-      return cblas_dtrsm(CblasColMajor, options[0] == 'L' ? CblasLeft : CblasRight, uplo(1), trans(2),
-                         options[3] == 'U' ? CblasUnit : CblasNonUnit, rows, cols, 1, a, lda, last, ld);
-    case Routine::trtri:
-      info = LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, options[0], options[1], cols, a, lda);
-      break;
-    case Routine::potrf:
-      info = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, options[0], cols, a, lda);
-      break;
-    case Routine::posv:
-      info = LAPACKE_dposv_work(LAPACK_COL_MAJOR, options[0], cols, depth, a, lda, last, ld);
-      break;
-    case Routine::getrf:
-      info = LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, rows, cols, a, lda, ipiv);
-      break;
-    case Routine::gesv:
-      info = LAPACKE_dgesv_work(LAPACK_COL_MAJOR, cols, depth, a, lda, ipiv, last, ld);
-  }
-  if (info != 0) throw std::runtime_error(fmt::format("OpenBLAS gave info {}", info));
 }
 
 }  // namespace bench

@@ -6,25 +6,40 @@
 
 namespace bench {
 
-enum class Routine { gemm, syrk, trsm, trtri, potrf, posv, getrf, gesv };
+// clang-format off
+enum class Routine {
+  gemm, symm, hemm, syrk, herk, syr2k, her2k, trmm, trsm, trtrs,
+  trtri, lauum, potrf, potrs, posv, potri, getrf, getrs, gesv, getri, geqrf, ormqr, orgqr, gels, gesv_mixed, posv_mixed,
+  lange, gecon, pocon, trcon,  // NVIDIA has none of these
+};
+// clang-format on
+
+/// For people.
+std::string routine_names();
 
 /// Throws std::invalid_argument for a case that cannot be run, saying why.
 Routine validate(const Case& which);
 
 /// The case of one size, with the usual options.
-Case square_case(const std::string& routine, Index size, const std::string& memory);
+Case square_case(const std::string& routine, const std::string& type, Index size, const std::string& memory);
 
 class Problem {
  public:
   Problem(const Case& which, Memory memory);
 
   const Routine routine;
+  const char type;
   const std::string options;
   const Index m, n, k;
-  std::vector<Array> operands;
+  const double flops;
+  std::vector<Array> operands;  // the first is A, and the last is the result if that is another
   std::vector<Index> pivots;
+  std::vector<int> short_pivots;  // for OpenBLAS
+  double value = 0;               // the result, if that is a number
 
-  [[nodiscard]] double flops() const;
+  /// The letter of the adjoint.
+  [[nodiscard]] char adjoint() const { return type == 's' || type == 'd' ? 'T' : 'C'; }
+
   void fill_inputs() const;
   void fill_outputs() const;
 

@@ -10,10 +10,6 @@ static_assert(sizeof(blasint) == sizeof(tilery::Index), "the private OpenBLAS mu
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's and OpenBLAS's names
 extern "C" {
 
-// OpenBLAS writes these two in C, so they take no hidden string lengths.
-int dpotrf_(const char* uplo, const blasint* n, double* a, const blasint* lda, blasint* info);
-int dtrtri_(const char* uplo, const char* diag, const blasint* n, double* a, const blasint* lda, blasint* info);
-
 // The serial build's only shared state is its table of work buffers. The linker routes its calls through these.
 static std::mutex buffer_table;
 void* __real_blas_memory_alloc(int position);
@@ -50,44 +46,24 @@ const char* __wrap_getenv(const char* name) {
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace tilery::codelets::blas {
-namespace {
 
-// Every call takes its output's layout, so an input is transposed if its own differs.
-CBLAS_ORDER layout(const Block<double>& output) { return output.transposed ? CblasRowMajor : CblasColMajor; }
-
-CBLAS_TRANSPOSE relative(const Block<double>& input, const Block<double>& output) {
-  return input.transposed == output.transposed ? CblasNoTrans : CblasTrans;
+template <class T>
+void gemm(T alpha, const Block<T>& a, const Block<T>& b, T beta, const Block<T>& c) {
+  // The call takes C's layout, so an input is transposed if its own differs.
+  const auto op = [&](const Block<T>& input) {
+    if (input.transposed == c.transposed) return input.conjugated ? CblasConjNoTrans : CblasNoTrans;
+    return input.conjugated ? CblasConjTrans : CblasTrans;
+  };
+  const auto call = [&](auto routine, auto first, auto second) {
+    routine(c.transposed ? CblasRowMajor : CblasColMajor, op(a), op(b), c.rows, c.cols, a.cols, first, &a(0, 0), a.ld,
+            &b(0, 0), b.ld, second, &c(0, 0), c.ld);
+  };
+  if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, alpha, beta);
+  if constexpr (is_complex<T>) call(std::is_same_v<T, Wide<T>> ? cblas_zgemm : cblas_cgemm, &alpha, &beta);
 }
 
-const char* stored_triangle(const Block<double>& lower) { return lower.transposed ? "U" : "L"; }
-
-}  // namespace
-
-void gemm(double alpha, const Block<double>& a, const Block<double>& b, double beta, const Block<double>& c) {
-  cblas_dgemm(layout(c), relative(a, c), relative(b, c), c.rows, c.cols, a.cols, alpha, &a(0, 0), a.ld, &b(0, 0), b.ld,
-              beta, &c(0, 0), c.ld);
-}
-
-void syrk_lower(double alpha, const Block<double>& a, double beta, const Block<double>& c) {
-  cblas_dsyrk(layout(c), CblasLower, relative(a, c), c.rows, a.cols, alpha, &a(0, 0), a.ld, beta, &c(0, 0), c.ld);
-}
-
-void trsm_left(Triangle triangle, double alpha, const Block<double>& a, const Block<double>& b) {
-  const bool lower = (triangle.uplo == Uplo::lower) == (a.transposed == b.transposed);
-  cblas_dtrsm(layout(b), CblasLeft, lower ? CblasLower : CblasUpper, relative(a, b),
-              triangle.diag == Diag::unit ? CblasUnit : CblasNonUnit, b.rows, b.cols, alpha, &a(0, 0), a.ld, &b(0, 0),
-              b.ld);
-}
-
-void trtri_lower(Diag diag, const Block<double>& a) {
-  blasint info = 0;  // stays so: the diagonal has been checked
-  dtrtri_(stored_triangle(a), diag == Diag::unit ? "U" : "N", &a.rows, &a(0, 0), &a.ld, &info);
-}
-
-Index potrf_lower(const Block<double>& a) {
-  blasint info = 0;
-  dpotrf_(stored_triangle(a), &a.rows, &a(0, 0), &a.ld, &info);
-  return info;
-}
+#define INSTANTIATE(T) template decltype(gemm<T>) gemm<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets::blas

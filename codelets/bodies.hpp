@@ -1,8 +1,9 @@
 // The bodies of the codelets. Those for a CpuWorker stand beside their codelets; those for a GpuWorker are in cuda/,
 // and only launch kernels. A body that can fail reports through its worker's statuses, and `first` is then the index
-// of its block's first row in the whole matrix.
+// of its block's first row in the whole matrix. Any block may be conjugated, unless it is factored.
 #pragma once
 
+#include "codelets/elementwise.hpp"
 #include "codelets/triangle.hpp"
 #include "runtime/block.hpp"
 #include "runtime/workers.hpp"
@@ -14,12 +15,30 @@ using runtime::Cause;
 using runtime::CpuWorker;
 using runtime::GpuWorker;
 
-template <class T>
-void copy(CpuWorker& on, Block<T> a, Block<T> b);
-template <class T>
-void copy(GpuWorker& on, Block<T> a, Block<T> b);
+template <class From, class T>
+void blend(CpuWorker& on, Blend<Wide<T>> how, Block<From> a, Block<T> b);
+template <class From, class T>
+void blend(GpuWorker& on, Blend<Wide<T>> how, Block<From> a, Block<T> b);
 
-/// With a triangular `part`, B must be A's first rows transposed. An A without columns scales C.
+/// Multiplies each row of B by its element of the column `factors`.
+template <class T>
+void scale_rows(CpuWorker& on, Block<T> factors, Block<T> b);
+template <class T>
+void scale_rows(GpuWorker& on, Block<T> factors, Block<T> b);
+
+/// A's corner is element (row, col) of the random matrix.
+template <class T>
+void fill_random(CpuWorker& on, std::uint64_t seed, Index row, Index col, Block<T> a);
+template <class T>
+void fill_random(GpuWorker& on, std::uint64_t seed, Index row, Index col, Block<T> a);
+
+/// Combines the reduction of each column of A with its element of the column `results`.
+template <class T>
+void reduce(CpuWorker& on, Reduction how, Block<T> a, Block<T> b, Block<Wide<T>> results);
+template <class T>
+void reduce(GpuWorker& on, Reduction how, Block<T> a, Block<T> b, Block<Wide<T>> results);
+
+/// On a part of C. An A without columns scales C.
 template <class T>
 void gemm(CpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c);
 template <class T>
@@ -32,24 +51,34 @@ template <class T>
 void trsm(GpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T> b);
 
 template <class T>
-void trtri(CpuWorker& on, Diag diag, Block<T> a);
-template <class T>
-void trtri(GpuWorker& on, Diag diag, Block<T> a);
-
-template <class T>
 void potrf(CpuWorker& on, Block<T> a, Index first);
 template <class T>
 void potrf(GpuWorker& on, Block<T> a, Index first);
 
-/// The most columns that lu_leaf takes at this height.
-Index lu_leaf_width(CpuWorker& on, Index rows);
-Index lu_leaf_width(GpuWorker& on, Index rows);
+/// The most columns that lu_leaf takes of this block.
+template <class T>
+Index lu_leaf_width(CpuWorker& on, Block<T> a);
+template <class T>
+Index lu_leaf_width(GpuWorker& on, Block<T> a);
 
 /// Factors as many columns of A as there are pivots, from column `col` on, and exchanges rows over all of A's width.
 template <class T>
 void lu_leaf(CpuWorker& on, Block<T> a, Index col, Block<Index> pivots, Index first);
 template <class T>
 void lu_leaf(GpuWorker& on, Block<T> a, Index col, Block<Index> pivots, Index first);
+
+/// The most columns that qr_leaf takes of this block.
+template <class T>
+Index qr_leaf_width(CpuWorker& on, Block<T> a);
+template <class T>
+Index qr_leaf_width(GpuWorker& on, Block<T> a);
+
+/// Householder QR of A from row `top` down. A is left with the whole reflectors, zeros and ones included. What LAPACK
+/// would store in their place goes to R.
+template <class T>
+void qr_leaf(CpuWorker& on, Block<T> a, Index top, Block<T> r, Block<T> tau);
+template <class T>
+void qr_leaf(GpuWorker& on, Block<T> a, Index top, Block<T> r, Block<T> tau);
 
 template <class T>
 void swap_rows(CpuWorker& on, Direction direction, Block<Index> pivots, Block<T> a, Index first);
@@ -63,5 +92,40 @@ void check_diagonal(GpuWorker& on, Block<T> a, Index first);
 
 void check_pivots(CpuWorker& on, Block<Index> pivots, Index rows);
 void check_pivots(GpuWorker& on, Block<Index> pivots, Index rows);
+
+/// A blend that does not read A.
+template <class Worker, class T>
+void blend(Worker& on, const Blend<Wide<T>>& how, const Block<T>& b) {
+  blend(on, how, b, b);
+}
+
+template <class Worker, class T>
+void set_identity(Worker& on, const Block<T>& a) {
+  blend(on, setting(T{0}), a);
+  blend(on, setting(T{1}, on_diagonal), a);
+}
+
+/// B = the triangle of A, with its zeros and ones.
+template <class Worker, class T>
+void write_out(Worker& on, Triangle triangle, const Block<T>& a, const Block<T>& b) {
+  triangle.diag == Diag::unit ? set_identity(on, b) : blend(on, setting(T{0}), b);
+  blend(on, copying<T>(stored(triangle)), a, b);
+}
+
+/// Calls use(how, a, b) for the same blend onto a B that is neither transposed nor conjugated.
+template <class W, class From, class T, class Use>
+void on_plain_output(Blend<W> how, Block<From> a, Block<T> b, Use use) {
+  if (b.transposed) {
+    how.band = transpose(how.band);
+    a = transpose(a);
+    b = transpose(b);
+  }
+  if (!b.conjugated) return use(how, a, b);
+  for (W* factor : {&how.alpha, &how.beta, &how.constant}) *factor = conjugate(*factor);
+  use(how, conj(a), conj(b));
+}
+
+template <class Worker>
+inline constexpr bool on_gpu = std::is_same_v<Worker, GpuWorker>;
 
 }  // namespace tilery::codelets::bodies

@@ -17,10 +17,14 @@ void bodies::check_pivots(CpuWorker& on, Block<Index> pivots, Index rows) {
   }
 }
 
-template <Scalar T>
+template <class T>
 void check_diagonal(Graph& graph, Tiles<T> a) {
-  const auto body = [first = a.first_row()](auto& on, auto tile) { bodies::check_diagonal(on, tile, first); };
-  graph.submit_fallible({"check"}, body, reads(a));
+  graph.stage(runtime::Urgency::urgent, [&] {
+    for (Index k = 0; k < a.cols.size(); ++k) {
+      const auto body = [first = a(k, k).first_row()](auto& on, auto tile) { bodies::check_diagonal(on, tile, first); };
+      graph.submit_fallible({"check"}, body, reads(a(k, k)));
+    }
+  });
 }
 
 void check_pivots(Graph& graph, Tiles<Index> pivots, Index rows) {
@@ -28,6 +32,7 @@ void check_pivots(Graph& graph, Tiles<Index> pivots, Index rows) {
   graph.submit_fallible({"check"}, body, reads(pivots));
 }
 
-template void check_diagonal(Graph&, Tiles<double>);
+#define INSTANTIATE(T) template decltype(check_diagonal<T>) check_diagonal<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

@@ -1,4 +1,4 @@
-// gemm, and its special cases syrk and scale.
+// gemm, and scale as its special case.
 #include "codelets/blas.hpp"
 #include "codelets/bodies.hpp"
 #include "codelets/codelets.hpp"
@@ -11,16 +11,10 @@ namespace {
 
 using runtime::all;
 using runtime::Block;
+using runtime::CpuWorker;
 using runtime::Range;
 
 template <class T>
-void scale_piece(bool triangle, T beta, const Block<T>& c) {
-  for (Index j = 0; j < c.cols; ++j) {
-    for (Index i = triangle ? j : 0; i < c.rows; ++i) c(i, j) = beta == T{0} ? T{0} : beta * c(i, j);
-  }
-}
-
-template <Scalar T>
 void submit_product(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles<T> c) {
   const Part part = c.lower ? Part::lower : Part::whole;
   const auto width = static_cast<double>(c.width());
@@ -30,9 +24,35 @@ void submit_product(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles
                beta == T{0} && !c.lower ? overwrites(c) : updates(c));
 }
 
-// On the lower part of C if it is marked so.
-template <Scalar T>
-void product(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles<T> c) {
+// Cuts the longest side of the product into shares. Those of the depth are summed in their order.
+template <class T>
+void share_gemm(CpuWorker& on, Part part, T alpha, const Block<T>& a, const Block<T>& b, T beta, const Block<T>& c) {
+  if (part == Part::whole && c.rows > c.cols) {
+    return share_gemm(on, part, alpha, transpose(b), transpose(a), beta, transpose(c));
+  }
+  const Index flops_a_layer = 2 * c.rows * c.cols;
+  if (const Index share = share_size<T>(a.cols, flops_a_layer); share < a.cols && share >= 2 * c.rows + 2 * c.cols) {
+    const Scratch<T> sums(on, c.rows, c.cols * runtime::divide_up(a.cols, share));
+    const auto sum = [&](Index k) { return sums.block(0, k / share * c.cols, c.rows, c.cols); };
+    in_shares<T>(on, a.cols, flops_a_layer, [&](CpuWorker& alone, Index k, Index depth) {
+      bodies::gemm(alone, part, alpha, a.block(0, k, a.rows, depth), b.block(k, 0, depth, b.cols), T{0}, sum(k));
+    });
+    for (Index k = 0; k < a.cols; k += share) {
+      bodies::blend(on, adding(T{1}, k == 0 ? beta : T{1}, part == Part::lower ? lower_band : everywhere), sum(k), c);
+    }
+    return;
+  }
+  in_shares<T>(on, c.cols, 2 * c.rows * a.cols, [&](CpuWorker& alone, Index col, Index width) {
+    const Index top = part == Part::lower ? col : 0;
+    bodies::gemm(alone, part, alpha, a.block(top, 0, a.rows - top, a.cols), b.block(0, col, b.rows, width), beta,
+                 c.block(top, col, c.rows - top, width));
+  });
+}
+
+}  // namespace
+
+template <class T>
+void gemm(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles<T> c) {
   const bool only_scales = alpha == T{0} || a.width() == 0;  // then A and B are not read
   if (only_scales && beta == T{1}) return;
   const Range none{0, 0};
@@ -49,55 +69,32 @@ void product(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles<T> c) 
     }
   };
   if (only_scales) return submit_parts(all, none);
-  for (const auto band : graph.bands(c)) {
+  for (Range band = graph.band(c, 0); band.size() > 0; band = graph.band(c, band.last)) {
     for (const auto depth : graph.depth_groups(a)) submit_parts(band, depth);
   }
 }
 
-}  // namespace
+template <class T>
+void scale(Graph& graph, T beta, Tiles<T> c) {
+  gemm(graph, T{0}, c, c, beta, c);
+}
 
 template <class T>
 void bodies::gemm(CpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c) {
-  if (on.shares && part == Part::whole && c.rows > c.cols) {
-    return gemm(on, part, alpha, transpose(b), transpose(a), beta, transpose(c));
-  }
-  if (on.shares) {
-    return in_shares(on, c.cols, 2 * c.rows * a.cols, [&](CpuWorker& alone, Index col, Index width) {
-      const Index top = part == Part::lower ? col : 0;
-      gemm(alone, part, alpha, a.block(top, 0, a.rows - top, a.cols), b.block(0, col, b.rows, width), beta,
-           c.block(top, col, c.rows - top, width));
-    });
-  }
-  for_each_product(part, a, b, c, [&](bool triangle, bool first, const auto& x, const auto& y, const auto& z) {
-    if (x.cols == 0) {
-      scale_piece(triangle, beta, z);
-    } else if (triangle) {
-      blas::syrk_lower(alpha, x, first ? beta : T{1}, z);
-    } else {
-      blas::gemm(alpha, x, y, first ? beta : T{1}, z);
-    }
+  if (c.conjugated) return gemm(on, part, conjugate(alpha), conj(a), conj(b), conjugate(beta), conj(c));
+  if (a.cols == 0) return blend(on, adding(T{0}, beta, part == Part::lower ? lower_band : everywhere), c);
+  if (on.shares) return share_gemm(on, part, alpha, a, b, beta, c);
+  if (part == Part::lower) return lower_by_halves(on, alpha, a, b, beta, c, 48);
+  for_each_product(a, b, c, [&](bool first, const auto& x, const auto& y, const auto& z) {
+    blas::gemm(alpha, x, y, first ? beta : T{1}, z);
   });
 }
 
-template <Scalar T>
-void scale(Graph& graph, T beta, Tiles<T> c) {
-  product(graph, T{0}, c, c, beta, c);
-}
-
-template <Scalar T>
-void gemm(Graph& graph, T alpha, Tiles<T> a, Tiles<T> b, T beta, Tiles<T> c) {
-  product(graph, alpha, a, b, beta, c);
-}
-
-template <Scalar T>
-void syrk(Graph& graph, T alpha, Tiles<T> a, T beta, Tiles<T> c) {
-  product(graph, alpha, a, transpose(a), beta, lower_part(c));
-}
-
-template void bodies::gemm(CpuWorker&, Part, double, Block<double>, Block<double>, double, Block<double>);
-template void scale(Graph&, double, Tiles<double>);
-template void gemm(Graph&, double, Tiles<double>, Tiles<double>, double, Tiles<double>);
-template void syrk(Graph&, double, Tiles<double>, double, Tiles<double>);
+#define INSTANTIATE(T)                                                              \
+  template void bodies::gemm(CpuWorker&, Part, T, Block<T>, Block<T>, T, Block<T>); \
+  template decltype(scale<T>) scale<T>;                                             \
+  template decltype(gemm<T>) gemm<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 template <class Worker>
 static void sample([[maybe_unused]] Worker& on, Index order, double* squares) {

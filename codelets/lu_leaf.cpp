@@ -12,9 +12,11 @@ namespace {
 using runtime::Block;
 
 // Rises with the magnitude, and is 0 for NaN. Unlike a floating-point maximum, that of integers is vectorized.
-std::int64_t key(double value) {
-  const auto bits = std::bit_cast<std::int64_t>(std::abs(value));
-  return bits <= std::bit_cast<std::int64_t>(std::numeric_limits<double>::infinity()) ? bits : 0;
+template <class T>
+auto key(T value) {
+  using Bits = std::conditional_t<std::is_same_v<T, Wide<T>>, std::int64_t, std::int32_t>;
+  const auto bits = std::bit_cast<Bits>(abs1(value));
+  return bits <= std::bit_cast<Bits>(std::numeric_limits<RealOf<T>>::infinity()) ? bits : 0;
 }
 
 // Calls visit(row, height) for runs of the rows from `first` on. Each lies together, and stays in the nearest cache.
@@ -34,7 +36,7 @@ class PivotSearch {
 
   /// For the runs in order.
   void see(Index row, const T* values, Index height, Index step) {
-    std::int64_t largest = 0;
+    decltype(largest_) largest = 0;
     for (Index i = 0; i < height; ++i) largest = std::max(largest, key(values[i * step]));
     if (largest > largest_) {
       largest_ = largest;
@@ -43,7 +45,7 @@ class PivotSearch {
   }
 
   [[nodiscard]] Index pivot(const Block<T>& a, Index col) const {
-    if (std::isnan(a(diagonal_, col))) return diagonal_;
+    if (std::isnan(abs1(a(diagonal_, col)))) return diagonal_;
     Index row = run_;
     for (const T* value = &a(row, col); key(*value) != largest_; value += a.down()) ++row;
     return row;
@@ -51,16 +53,16 @@ class PivotSearch {
 
  private:
   Index diagonal_, run_;
-  std::int64_t largest_ = 0;
+  decltype(key(T{})) largest_ = 0;
 };
 
 template <class T>
 void scale(T* values, Index height, Index step, T pivot) {
-  if (std::abs(pivot) >= std::numeric_limits<T>::min()) {
+  if (abs1(pivot) >= std::numeric_limits<RealOf<T>>::min()) {
     const T reciprocal = T{1} / pivot;
-    for (Index i = 0; i < height; ++i) values[i * step] *= reciprocal;
+    for (Index i = 0; i < height; ++i) values[i * step] = values[i * step] * reciprocal;
   } else if (pivot != T{0}) {
-    for (Index i = 0; i < height; ++i) values[i * step] /= pivot;
+    for (Index i = 0; i < height; ++i) values[i * step] = values[i * step] / pivot;
   }
 }
 
@@ -84,16 +86,18 @@ void factor_columns(const runtime::CpuWorker& on, const Block<T>& a, const Block
       T* multipliers = &a(row, j);
       scale(multipliers, height, step, upper[j * across]);
       for (Index col = j + 1; col < a.cols; ++col) {
-        const T factor = upper[col * across];
+        const T factor = -upper[col * across];
         T* values = multipliers + (col - j) * across;
-        for (Index i = 0; i < height; ++i) values[i * step] -= multipliers[i * step] * factor;
+        for (Index i = 0; i < height; ++i)
+          values[i * step] = multiply_add(multipliers[i * step], factor, values[i * step]);
       }
       if (j + 1 < a.cols) search.see(row, multipliers + across, height, step);
     });
   }
 }
 
-TILERY_VECTORIZED void factor(const runtime::CpuWorker& on, const Block<double>& a, const Block<Index>& pivots,
+template <class T>
+TILERY_VECTORIZED void factor(const runtime::CpuWorker& on, const Block<T>& a, const Block<Index>& pivots,
                               Index first) {
   a.transposed ? factor_columns(on, a, pivots, first, a.ld) : factor_columns(on, a, pivots, first, 1);
 }
@@ -101,7 +105,10 @@ TILERY_VECTORIZED void factor(const runtime::CpuWorker& on, const Block<double>&
 }  // namespace
 
 // Short columns cost less than calls to BLAS would.
-Index bodies::lu_leaf_width(CpuWorker& /*on*/, Index rows) { return rows <= 32 ? 32 : 8; }
+template <class T>
+Index bodies::lu_leaf_width(CpuWorker& /*on*/, Block<T> a) {
+  return a.rows <= 32 ? 32 : 8;
+}
 
 template <class T>
 void bodies::lu_leaf(CpuWorker& on, Block<T> a, Index col, Block<Index> pivots, Index first) {
@@ -111,6 +118,9 @@ void bodies::lu_leaf(CpuWorker& on, Block<T> a, Index col, Block<Index> pivots, 
   swap_rows(on, Direction::forward, pivots, a.block(0, end, a.rows, a.cols - end), first);
 }
 
-template void bodies::lu_leaf(CpuWorker&, Block<double>, Index, Block<Index>, Index);
+#define INSTANTIATE(T)                                        \
+  template Index bodies::lu_leaf_width(CpuWorker&, Block<T>); \
+  template void bodies::lu_leaf(CpuWorker&, Block<T>, Index, Block<Index>, Index);
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

@@ -21,11 +21,10 @@ void update(Worker& on, const Block<T>& a, Index first, Index middle, Index last
 // Factors columns [first, last) by halves, so that most of the work is gemm. `offset` is A's row in the whole matrix.
 template <class Worker, class T>
 void factor(Worker& on, const Block<T>& a, const Block<Index>& pivots, Index offset, Index first, Index last) {
-  const Index leaf = bodies::lu_leaf_width(on, a.rows - first);
-  if (last - first <= leaf) {
-    return bodies::lu_leaf(on, a.block(first, 0, a.rows - first, a.cols), first,
-                           pivots.block(first, 0, last - first, 1), offset + first);
-  }
+  const auto rows = a.block(first, 0, a.rows - first, a.cols);
+  const Index leaf = bodies::lu_leaf_width(on, rows);
+  if (last - first <= leaf)
+    return bodies::lu_leaf(on, rows, first, pivots.block(first, 0, last - first, 1), offset + first);
   const Index middle = first + runtime::round_up((last - first) / 2, leaf);
   factor(on, a, pivots, offset, first, middle);
   update(on, a, first, middle, last);
@@ -34,10 +33,10 @@ void factor(Worker& on, const Block<T>& a, const Block<Index>& pivots, Index off
 
 }  // namespace
 
-template <Scalar T>
+template <class T>
 void lu_panel(Graph& graph, Tiles<T> a, Tiles<Index> pivots) {
   const auto body = [offset = a.first_row()](auto& on, auto chosen, auto panel) {
-    if constexpr (requires { on.ask_for_help(); }) on.ask_for_help();  // all else waits for the panel
+    on.ask_for_help();  // all else waits for the panel
     factor(on, panel, chosen, offset, 0, chosen.rows);
     if (panel.cols > chosen.rows) update(on, panel, 0, chosen.rows, panel.cols);
   };
@@ -46,6 +45,7 @@ void lu_panel(Graph& graph, Tiles<T> a, Tiles<Index> pivots) {
                         updates(a));
 }
 
-template void lu_panel(Graph&, Tiles<double>, Tiles<Index>);
+#define INSTANTIATE(T) template decltype(lu_panel<T>) lu_panel<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

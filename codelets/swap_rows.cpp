@@ -20,7 +20,7 @@ void bodies::swap_rows(CpuWorker& /*on*/, Direction direction, Block<Index> pivo
   }
 }
 
-template <Scalar T>
+template <class T>
 void swap_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> a) {
   const auto body = [direction, first = pivots.first_row()](auto& on, auto chosen, auto rows) {
     bodies::swap_rows(on, direction, chosen, rows, first);
@@ -34,7 +34,9 @@ void swap_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> 
   }
 }
 
-template void bodies::swap_rows(CpuWorker&, Direction, Block<Index>, Block<double>, Index);
-template void swap_rows(Graph&, Direction, Tiles<Index>, Tiles<double>);
+#define INSTANTIATE(T)                                                                   \
+  template void bodies::swap_rows(CpuWorker&, Direction, Block<Index>, Block<T>, Index); \
+  template decltype(swap_rows<T>) swap_rows<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

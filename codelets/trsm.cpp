@@ -1,11 +1,8 @@
-#include <cmath>
-#include <limits>
-
-#include "codelets/blas.hpp"
 #include "codelets/bodies.hpp"
 #include "codelets/codelets.hpp"
 #include "codelets/halves.hpp"
 #include "codelets/shares.hpp"
+#include "codelets/vectorized.hpp"
 
 namespace tilery::codelets {
 namespace {
@@ -13,26 +10,31 @@ namespace {
 using runtime::all;
 using runtime::Block;
 
-// OpenBLAS multiplies by the diagonal's reciprocals, which overflow if it is subnormal.
-template <class T>
-bool reciprocals_overflow(const Block<T>& a) {
-  for (Index i = 0; i < a.rows; ++i) {
-    if (std::abs(a(i, i)) < std::numeric_limits<T>::min()) return true;
-  }
-  return false;
-}
+constexpr Index largest_leaf = 32;
 
+// Substitutes for a vector of right-hand sides at a time. B lies together, and is not conjugated.
 template <class T>
-void solve_by_division(Uplo uplo, T alpha, const Block<T>& a, const Block<T>& b) {
+TILERY_VECTORIZED void substitute(Triangle triangle, T alpha, const Block<T>& a, const Block<T>& b) {
   const Index n = a.rows;
-  const auto position = [&](Index step) { return uplo == Uplo::lower ? step : n - 1 - step; };
-  for (Index j = 0; j < b.cols; ++j) {
-    for (Index step = 0; step < n; ++step) {
-      const Index i = position(step);
-      T rest = alpha * b(i, j);
-      for (Index solved = 0; solved < step; ++solved) rest -= a(i, position(solved)) * b(position(solved), j);
-      b(i, j) = rest / a(i, i);
+  const Index start = triangle.uplo == Uplo::lower ? 0 : n - 1;  // an upper triangle is walked backwards
+  const Index sign = triangle.uplo == Uplo::lower ? 1 : -1;
+  const T* corner = &a(start, start);
+  const Index down = sign * a.down(), across = sign * a.across();
+  const auto l = [&](Index i, Index k) { return conj_if(a.conjugated, corner[i * down + k * across]); };
+  for (Index col = 0; col < b.cols; col += lanes<T>) {
+    const Index count = std::min(lanes<T>, b.cols - col);
+    T* const sides = &b(start, col);
+    Lanes<T> x[largest_leaf];
+    for (Index i = 0; i < n; ++i) {
+      x[i] = gather(sides + i * sign * b.down(), b.across(), count);
+      if (alpha != T{1}) x[i] = x[i] * alpha;
     }
+    for (Index i = 0; i < n; ++i) {
+      Lanes<T> rest = x[i];
+      for (Index k = 0; k < i; ++k) rest = multiply_add(x[k], -l(i, k), rest);
+      x[i] = triangle.diag == Diag::unit ? rest : rest / l(i, i);
+    }
+    for (Index i = 0; i < n; ++i) scatter(x[i], sides + i * sign * b.down(), b.across(), count);
   }
 }
 
@@ -40,23 +42,19 @@ void solve_by_division(Uplo uplo, T alpha, const Block<T>& a, const Block<T>& b)
 
 template <class T>
 void bodies::trsm(CpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T> b) {
+  if (b.conjugated) return trsm(on, triangle, conjugate(alpha), conj(a), conj(b));
   if (on.shares) {
-    return in_shares(on, b.cols, a.rows * a.rows, [&](CpuWorker& alone, Index col, Index width) {
+    return in_shares<T>(on, b.cols, a.rows * a.rows, [&](CpuWorker& alone, Index col, Index width) {
       trsm(alone, triangle, alpha, a, b.block(0, col, b.rows, width));
     });
   }
-  constexpr Index largest_for_blas = 32;  // whose trsm runs at a third of its gemm's rate
-  constexpr Index fewest_sides = 16;
-  if (a.rows > largest_for_blas && b.cols >= fewest_sides) {
-    return trsm_by_halves(on, triangle, alpha, a, b, largest_for_blas);
-  }
-  if (triangle.diag == Diag::non_unit && reciprocals_overflow(a)) return solve_by_division(triangle.uplo, alpha, a, b);
+  if (a.rows > largest_leaf) return trsm_by_halves(on, triangle, alpha, a, b, largest_leaf / 2);
   for_each_piece(b, b, [&](Index /*row*/, Index col, Index height, Index width) {
-    blas::trsm_left(triangle, alpha, a, b.block(0, col, height, width));
+    substitute(triangle, alpha, a, b.block(0, col, height, width));
   });
 }
 
-template <Scalar T>
+template <class T>
 void trsm(Graph& graph, Side side, Triangle triangle, T alpha, Tiles<T> a, Tiles<T> b) {
   const auto body = [=](auto& on, auto tile, auto rhs) {
     if (side == Side::left) {
@@ -73,7 +71,9 @@ void trsm(Graph& graph, Side side, Triangle triangle, T alpha, Tiles<T> a, Tiles
   }
 }
 
-template void bodies::trsm(CpuWorker&, Triangle, double, Block<double>, Block<double>);
-template void trsm(Graph&, Side, Triangle, double, Tiles<double>, Tiles<double>);
+#define INSTANTIATE(T)                                                     \
+  template void bodies::trsm(CpuWorker&, Triangle, T, Block<T>, Block<T>); \
+  template decltype(trsm<T>) trsm<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

@@ -1,8 +1,6 @@
-foreach(example solve.c chain.cpp)
+# tests/programs_test.cpp checks what they print.
+foreach(example solve.c chain.cpp gaussian_process.cpp heat.cpp boundary_elements.cpp least_squares.cpp)
   cmake_path(GET example STEM name)
   add_executable(example-${name} ${example})
   target_link_libraries(example-${name} PRIVATE Tilery::tilery)
-  add_test(NAME example-${name} COMMAND example-${name})
 endforeach()
-set_tests_properties(example-solve PROPERTIES PASS_REGULAR_EXPRESSION "^x = 1 2 3\n$")
-set_tests_properties(example-chain PROPERTIES PASS_REGULAR_EXPRESSION "^y'K\\^-1 y = 334.000000\n$")

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "runtime/numbers.hpp"
 #include "tilery/types.hpp"
 
 namespace tilery::runtime {
@@ -13,6 +14,7 @@ struct RawBlock {
   Index rows = 0, cols = 0;
   Index ld = 1;             // the same in all tiles
   bool transposed = false;  // rows are contiguous, not columns
+  bool conjugated = false;  // the elements are the conjugates of what is stored
 
   void* base = nullptr;  // one rectangle; or else:
   void* const* table = nullptr;
@@ -34,7 +36,9 @@ struct Block : RawBlock {
     return corner == nullptr ? nullptr : corner + row % tile * down() + col % tile * across();
   }
 
+  /// What is stored, and what it stands for.
   T& operator()(Index row, Index col) const { return *address(row, col); }
+  [[nodiscard]] T value(Index row, Index col) const { return conj_if(conjugated, *address(row, col)); }
 
   /// How many rows, or columns, from this one on lie in one rectangle of memory.
   [[nodiscard]] Index rows_together(Index row) const {
@@ -64,9 +68,20 @@ Block<T> transpose(Block<T> block) {
   return block;
 }
 
+template <class T>
+Block<T> conj(Block<T> block) {
+  block.conjugated = is_complex<T> && !block.conjugated;
+  return block;
+}
+
+template <class T>
+Block<T> adjoint(const Block<T>& block) {
+  return conj(transpose(block));
+}
+
 /// Calls visit(row, col, height, width) for each rectangle that lies together in both blocks, which have one shape.
-template <class T, class Visit>
-void for_each_piece(const Block<T>& a, const Block<T>& b, Visit visit) {
+template <class A, class B, class Visit>
+void for_each_piece(const Block<A>& a, const Block<B>& b, Visit visit) {
   for (Index col = 0, width = 0; col < a.cols; col += width) {
     width = std::min(a.cols_together(col), b.cols_together(col));
     for (Index row = 0, height = 0; row < a.rows; row += height) {

@@ -45,13 +45,17 @@ void Failure::raise() const {
   throw MachineError(fmt::format("{}: {}", routine, machine_error));
 }
 
-Call::Call(const char* routine, std::shared_ptr<const Settings> settings)
-    : routine_(routine), settings_(std::move(settings)), faults_at_start_(faults) {}
+Call::Call(const char* routine, std::shared_ptr<const Settings> settings, bool coarse)
+    : routine_(routine), settings_(std::move(settings)), coarse_(coarse), faults_at_start_(faults) {}
 
 StatusTile Call::follow(Call& earlier, bool inherits) {
   if (&earlier == this) return nullptr;
   const std::lock_guard lock(links);
-  if (inherits && earlier.failure_) adopt(earlier.failure_);
+  if (const auto& known = earlier.failure_; inherits && known) {
+    // A report cannot have spoken for a call that is made after it.
+    adopt(known->reported ? std::shared_ptr<Failure>(new Failure{known->routine, known->status, known->machine_error})
+                          : known);
+  }
   if (earlier.done_) return nullptr;
   expect();
   earlier.followers_.push_back({shared_from_this(), inherits});

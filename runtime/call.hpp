@@ -19,21 +19,24 @@ using StatusTile = std::shared_ptr<Tiling>;
 
 StatusTile make_status_tile();
 
-/// Shared by the call that failed and all calls that were skipped because of it.
+/// Shared by the call that failed and the calls that were skipped because of it, until it has been reported.
 struct Failure {
   const char* routine;
   Status status;
   std::string machine_error;
   std::atomic<bool> reported = false;
+  std::atomic<bool> by_result = false;  // else only by a matrix, which does not speak for other owned ones
 
   [[noreturn]] void raise() const;
 };
 
 class Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(const char* routine, std::shared_ptr<const Settings> settings);
+  Call(const char* routine, std::shared_ptr<const Settings> settings, bool coarse = false);
 
   [[nodiscard]] const Settings& settings() const { return *settings_; }
+  /// See Problem.
+  [[nodiscard]] bool coarse() const { return coarse_; }
 
   /// Keeps the workers awake until this call is done.
   void activate(Scheduler& scheduler, bool with_gpus) { activity_.emplace(scheduler, with_gpus); }
@@ -70,6 +73,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
   const char* routine_;
   std::shared_ptr<const Settings> settings_;
+  bool coarse_;
   std::optional<Scheduler::Activity> activity_;
   std::vector<std::shared_ptr<Tiling>> tilings_;
   std::vector<Follower> followers_;

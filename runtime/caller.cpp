@@ -1,5 +1,7 @@
 #include "runtime/caller.hpp"
 
+#include "runtime/storage.hpp"
+
 namespace tilery::runtime {
 
 void Caller::use(Scheduler& scheduler, Gpu* gpu) {
@@ -20,6 +22,26 @@ Region Caller::place(const Operand& operand, const Settings& settings) {
   stream_->copy(copy, home);  // of an output too, which may be written only in part
   if (operand.access != Access::read) outputs_.push_back({home, copy});
   return copy;
+}
+
+std::shared_ptr<void> Caller::allocate(Index bytes) {
+  return stream_ ? std::shared_ptr<void>(std::shared_ptr<void>(), stream_->allocate(bytes)) : allocate_on_host(bytes);
+}
+
+void Caller::visit(const RawBlock& block, Index element, Access access,
+                   const std::function<void(const RawBlock&)>& visit) {
+  if (stopped) return;
+  if (!stream_) return visit(block);
+  const Region there{static_cast<std::byte*>(block.base), block.transposed ? block.cols : block.rows,
+                     block.transposed ? block.rows : block.cols, block.ld, element};
+  const auto memory = allocate_on_host(there.ld * there.cols * element);
+  Region here = there;
+  RawBlock copy = block;
+  copy.base = here.data = static_cast<std::byte*>(memory.get());
+  if (access != Access::overwrite) stream_->copy(here, there);
+  stream_->wait();
+  visit(copy);
+  if (access != Access::read) stream_->copy(there, here);  // CUDA has staged pageable memory when this returns
 }
 
 void Caller::finish() {

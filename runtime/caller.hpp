@@ -20,6 +20,12 @@ class Caller {
   /// Where the bodies find an operand. For a GPU, one on the host is copied there. Call without the lock.
   Region place(const Operand& operand, const Settings& settings);
 
+  /// Memory for the bodies, until finish().
+  std::shared_ptr<void> allocate(Index bytes);
+
+  /// Calls visit(block) on the host, for a block of such memory.
+  void visit(const RawBlock& block, Index element, Access access, const std::function<void(const RawBlock&)>& visit);
+
   /// Calls body(worker).
   template <class Body>
   void run(bool fallible, const Body& body) {

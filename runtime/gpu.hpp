@@ -40,6 +40,9 @@ class TilePool {
   /// Memory for a tile, null if StarPU should evict and ask again, or lost_tile().
   virtual std::byte* allocate(Index bytes) = 0;
   virtual void release(std::byte* memory, Index bytes) noexcept = 0;
+
+  /// Memory for a workspace, or null if there is no room.
+  virtual std::shared_ptr<void> lend(Index bytes) = 0;
 };
 
 /// A stream that is not StarPU's. Its holder has it to itself, with the device current.
@@ -87,7 +90,8 @@ std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet devices);
 int gpu_count();
 std::string why_no_gpu();
 
-/// Whether anything in this process has started CUDA.
+/// Whether anything in this process has loaded CUDA's driver, and has started CUDA.
+bool driver_loaded();
 bool cuda_started();
 
 /// Asks CUDA only if the process has already started it.

@@ -9,10 +9,12 @@ namespace tilery::runtime {
 
 Graph::Graph(const char* routine, const Problem& problem, std::initializer_list<Operand> operands)
     : routine_(routine), settings_(current_settings()) {
-  for (const Operand& operand : operands) members_.at(member_count_++) = {operand};
+  for (const Operand& operand : operands) static_cast<Operand&>(members_.at(member_count_++)) = operand;
   const Situation situation = survey();
-  const bool has_work = std::any_of(members().begin(), members().end(), [](const Member& member) {
-    return member.access != Access::read && !empty(member.view->region);
+  const auto is_output = [](const Member& member) { return member.access != Access::read; };
+  const bool only_reads = std::none_of(members().begin(), members().end(), is_output);
+  const bool has_work = std::any_of(members().begin(), members().end(), [&](const Member& member) {
+    return (only_reads || is_output(member)) && !empty(member.view->region);
   });
   Site site = choose_site(problem, situation, *settings_);
   if (!Process::instance().has_workers() && situation.devices.any()) {
@@ -35,7 +37,7 @@ void Graph::abandon() {
   if (!call_) return;
   pending_.reset();
   call_->fail("the call could not be submitted whole");
-  call_->failure()->reported = true;
+  call_->failure()->reported = call_->failure()->by_result = true;
   send_outputs_home();
   std::exchange(call_, nullptr)->end_submission(nullptr, false);
 }
@@ -44,8 +46,9 @@ Situation Graph::survey() {
   Situation situation;
   Hazards& hazards = Process::instance().hazards();
   int synchronized = -1;
+  const bool may_be_cudas = driver_loaded();
   for (Member& member : members()) {
-    if (empty(member.view->region) || !member.view->storage->borrowed()) continue;
+    if (!may_be_cudas || empty(member.view->region) || !member.view->storage->borrowed()) continue;
     member.location = locate(member.view->region.data);
     if (member.location.memory != Memory::pageable && member.location.device != synchronized) {
       wait_for_default_stream(synchronized = member.location.device);
@@ -96,18 +99,20 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   }
   if (!on_caller_) {
     plan_ = make_plan(site, problem, situation, *settings_, machine->nodes());
+    if (!plan_.owners.empty()) device_ = situation.device;
   } else {
     plan_.tile = std::max<Index>(1, situation.longest_side);
+    if (site.gpus.none()) plan_.reflector_block = 32;  // larger ones take longer to make than they save
     if (machine != nullptr) {
       Gpu* gpu = machine->first_gpu_of(site.gpus);
-      if (gpu == nullptr && settings_->devices == Devices::gpu) refuse_for_no_open_gpu();
+      if (gpu == nullptr && site.gpus.any() && settings_->devices == Devices::gpu) refuse_for_no_open_gpu();
       caller_.use(machine->scheduler(), gpu);
     }
   }
 
   std::vector<StatusTile> inherited;
   if (!on_caller_ || has_history_) {
-    call_ = std::make_shared<Call>(routine_, settings_);
+    call_ = std::make_shared<Call>(routine_, settings_, problem.coarse);
     const bool with_gpus = !plan_.owners.empty() || situation.devices.any() || situation.met_gpu;
     if (!on_caller_) call_->activate(machine->scheduler(), with_gpus);
     for (const Member& member : members()) {
@@ -119,7 +124,7 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   if (on_caller_) lock_ = {};
   for (Member& member : members()) {
     if (on_caller_ || empty(member.view->region)) {
-      member.tiling = std::make_shared<Tiling>(caller_.place(member, *settings_), plan_.tile);
+      member.tiling = {std::shared_ptr<void>(), &member.inner.emplace(caller_.place(member, *settings_), plan_.tile)};
     } else {
       process.hazards().tile(*call_, member, plan_.tile, site.gpus.any() && !plan_.owners.empty());
       member.written.resize(member.tiling->count());
@@ -155,19 +160,20 @@ const Graph::Member& Graph::find(const View& view) const {
   return *std::find_if(members_.begin(), members_.end(), [&](const Member& member) { return member.view == &view; });
 }
 
-std::vector<Range> Graph::bands(const RawTiles& a) const {
-  std::vector<Range> result;
-  Index tiles = 0;
-  for (Index col = 0; col < a.cols.size(); ++col) {
-    const Index height = a.rows.size() - (a.lower ? col : 0);
-    tiles += height;
-    if (result.empty() || tiles > plan_.band_tiles || (a.cols.first + col) % plan_.band_cols == 0) {
-      result.emplace_back(col);
-      tiles = height;
-    }
-    result.back().last = col + 1;
+Graph::Member* Graph::member_of(const Tiling* tiling) {
+  for (Member& member : members()) {
+    if (member.tiling.get() == tiling) return &member;
   }
-  return result;
+  return nullptr;
+}
+
+Range Graph::band(const RawTiles& a, Index first) const {
+  Index last = first;
+  for (Index tiles = 0; last < a.cols.size(); ++last) {
+    tiles += a.rows.size() - (a.lower ? last : 0);
+    if (last > first && (tiles > plan_.band_tiles || (a.cols.first + last) % plan_.band_cols == 0)) break;
+  }
+  return {first, last};
 }
 
 void Graph::stop_on_failure(StatusTile checkpoint) {
@@ -178,9 +184,10 @@ void Graph::stop_on_failure(StatusTile checkpoint) {
 void Graph::add(Step step, bool fallible) {
   if (call_->doomed()) return;
   step.guard = guard_;
-  // A step that is skipped must leave its output as it was.
+  // A step that is skipped must leave an operand as it was, and so must any step the rest of a trimmed tile.
   for (RawUse& use : step.uses) {
-    if (guard_ && use.access == Access::overwrite) use.access = Access::update;
+    const bool keeps = use.tiles.trimmed() || (guard_ && member_of(use.tiles.tiling) != nullptr);
+    if (keeps && use.access == Access::overwrite) use.access = Access::update;
   }
   if (fallible) {
     // Each status is a new tile: rewriting one would make this step wait for all that test it.
@@ -219,10 +226,9 @@ void Graph::flush() {
   place(task);
   for (const Step& step : task.steps) {
     for (const RawUse& use : step.uses) {
-      if (use.access == Access::read) continue;
-      Member& member = *std::find_if(members_.begin(), members_.end(),
-                                     [&](const Member& one) { return one.tiling.get() == use.tiles.tiling; });
-      use.tiles.for_each([&](Index, Index, Index index) { member.written[index] = true; });
+      Member* member = member_of(use.tiles.tiling);
+      if (use.access == Access::read || member == nullptr) continue;
+      use.tiles.for_each([&](Index, Index, Index index) { member->written[index] = true; });
     }
   }
   for (const unsigned node : task.candidates) nodes_used_ |= 1U << node;
@@ -261,6 +267,7 @@ Result Graph::finish() {
   }
   if (!call_) return {};
   for (Member& member : members()) member.tiling.reset();
+  workspaces_.clear();
   guard_.reset();
   call_->end_submission(std::move(status_), decided_);
   lock_ = {};

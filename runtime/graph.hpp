@@ -63,12 +63,27 @@ class Graph {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
+  [[nodiscard]] bool urgent() const { return urgency_ == Urgency::urgent; }
+
   /// All tiles of one of the operands.
   template <class T>
-  Tiles<T> tiles(const Matrix<T>& matrix) const {
-    Tiling* tiling = find(matrix.view()).tiling.get();
-    const Tiles<T> stored{{tiling, {0, tiling->rows()}, {0, tiling->cols()}}};
+  Tiles<Number<T>> tiles(const Matrix<T>& matrix) const {
+    const auto stored = all_tiles<Number<T>>(*find(matrix.view()).tiling);
     return matrix.view().transposed ? transpose(stored) : stored;
+  }
+
+  /// A matrix for this call alone, whose content starts undefined. It lies where the largest operand does.
+  template <class T>
+  Tiles<T> workspace(Index rows, Index cols) {
+    return all_tiles<T>(
+        add_workspace({nullptr, rows, cols, aligned_ld(std::max<Index>(1, rows), sizeof(T)), sizeof(T)}));
+  }
+
+  /// Waits for the steps so far on some tiles, and calls visit(block) on the calling thread. After a failure it
+  /// may see anything, or not be called.
+  template <class T, class Visit>
+  void visit_on_host(const Use<T>& use, Visit visit) {
+    visit_block(use, [&](const RawBlock& block) { visit(Block<T>{block}); });
   }
 
   /// The parts that single tasks take. Each has one owner, and fits its memory.
@@ -81,8 +96,8 @@ class Graph {
   }
   [[nodiscard]] Cuts depth_groups(const RawTiles& a) const { return {a.cols, all, plan_.task_depth}; }
 
-  /// The ranges of an output's columns that are to be finished in turn.
-  [[nodiscard]] std::vector<Range> bands(const RawTiles& a) const;
+  /// An output's columns are finished band by band. This is the one that starts at `first`; past the end it is empty.
+  [[nodiscard]] Range band(const RawTiles& a, Index first) const;
 
   /// The steps submitted in `submit_steps` share an urgency, and become one task where the plan allows.
   template <class SubmitSteps>
@@ -107,6 +122,17 @@ class Graph {
     add(true, work, body, uses...);
   }
 
+  /// The same, for a body that only a CPU can run. The problem is of Kind::fill.
+  template <class Body, class T>
+  void submit_to_cpus(const Work& work, const Body& body, const Use<T>& use) {
+    const auto run = [body](CpuWorker& /*on*/, const RawBlock* block) { body(Block<T>{*block}); };
+    if (!on_caller_) return add({.work = work, .uses = {use}, .on_cpu = run}, false);
+    caller_.run(false, [&](auto& /*on*/) { body(Block<T>{use.tiles.at_home()}); });
+  }
+
+  /// Submits steps whose failure is not the call's, waits for it, and says whether there was none.
+  bool attempt(const std::function<void()>& submit_steps);
+
   /// Stands for the steps submitted so far.
   [[nodiscard]] StatusTile checkpoint() const { return status_; }
 
@@ -117,12 +143,25 @@ class Graph {
   /// Sends borrowed outputs home, each tile as soon as it is final.
   Result finish();
 
+  /// For a call whose result is a value: waits, and throws a failure.
+  template <class Value>
+  Value finish(Value value) {
+    finish().wait();
+    return value;
+  }
+
  private:
-  static constexpr int most_operands = 3;
+  static constexpr int most_operands = 4;
 
   struct Member : Operand {
-    std::vector<bool> written;  // by tile
+    std::vector<bool> written;    // by tile
+    std::optional<Tiling> inner;  // the tiling, on the caller, where an allocation would be felt
   };
+
+  template <class T>
+  static Tiles<T> all_tiles(Tiling& tiling) {
+    return {{&tiling, {0, tiling.rows()}, {0, tiling.cols()}}};
+  }
 
   template <class Body, class... Ts>
   void add(bool fallible, const Work& work, const Body& body, const Use<Ts>&... uses) {
@@ -134,12 +173,17 @@ class Graph {
       (std::index_sequence_for<Ts...>{});
     };
     Step step{.work = work, .uses = {uses...}, .on_cpu = run};
+    step.work.flops *= std::max({flop_weight<Ts>...});
     if constexpr (with_cuda) step.on_gpu = run;
     add(std::move(step), fallible);
   }
 
   [[nodiscard]] std::span<Member> members() { return {members_.data(), member_count_}; }
   [[nodiscard]] const Member& find(const View& view) const;
+  [[nodiscard]] Member* member_of(const Tiling* tiling);
+  Tiling& add_workspace(Region region);
+  void visit_block(const RawUse& use, const std::function<void(const RawBlock&)>& visit);
+  void bring_to_host(const RawUse& use);
   Situation survey();
   void start(const Site& site, const Problem& problem, const Situation& situation);
   void abandon();
@@ -153,10 +197,12 @@ class Graph {
   TraceSpan span_{routine_};
   std::shared_ptr<const Settings> settings_;
   std::unique_lock<std::mutex> lock_;
-  std::array<Member, most_operands> members_{};
+  std::array<Member, most_operands> members_;
   std::size_t member_count_ = 0;
   bool has_history_ = false;
   Plan plan_;
+  int device_ = -1;  // that holds the largest operand, and works on it
+  std::vector<std::shared_ptr<Tiling>> workspaces_;
   std::shared_ptr<Call> call_;
 
   bool on_caller_ = false;

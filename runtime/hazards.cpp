@@ -130,7 +130,7 @@ std::shared_ptr<Call> Hazards::hand_back(const Region& region, const detail::Sto
     entry.superseded = true;
     if (!entry.writer || !entry.writer->done() || (lender != nullptr && lender != entry.storage)) continue;
     const Failure* failure = entry.writer->failure();
-    if (failure != nullptr && !failure->reported) unreported = entry.writer;
+    if (failure != nullptr && !(entry.borrowed ? failure->reported : failure->by_result)) unreported = entry.writer;
     entry.writer = nullptr;
   }
   sweep(true);

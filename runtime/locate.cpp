@@ -59,6 +59,8 @@ std::optional<Location> ask_driver(const void* address) {
 
 }  // namespace
 
+bool driver_loaded() { return find_driver() != nullptr; }
+
 bool cuda_started() { return ask_driver(&attribute_memory_type).has_value(); }
 
 Location locate(const void* address) { return ask_driver(address).value_or(Location{}); }

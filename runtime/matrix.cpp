@@ -8,6 +8,12 @@
 #include "runtime/process.hpp"
 #include "runtime/storage.hpp"
 
+std::shared_ptr<void> tilery::runtime::allocate_on_host(Index bytes) {
+  std::shared_ptr<void> buffer(std::calloc(std::max<Index>(1, bytes), 1), std::free);
+  if (!buffer) throw std::bad_alloc();
+  return buffer;
+}
+
 namespace tilery::detail {
 namespace {
 
@@ -45,9 +51,7 @@ Storage::~Storage() {
 View View::allocate(Index rows, Index cols, Index element) {
   Region region{nullptr, rows, cols, std::max<Index>(1, rows), element};
   require_size(region);
-  // calloc leaves large blocks untouched, so a matrix that stays on the GPU takes no host memory.
-  const std::shared_ptr<void> buffer(std::calloc(std::max<Index>(1, rows * cols), element), std::free);
-  if (!buffer) throw std::bad_alloc();
+  const std::shared_ptr<void> buffer = runtime::allocate_on_host(runtime::bytes(region));
   region.data = static_cast<std::byte*>(buffer.get());
   return {std::make_shared<Storage>(region, buffer), region};
 }

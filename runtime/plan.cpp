@@ -31,7 +31,9 @@ constexpr double alone_ratio = 5;
 constexpr Index streamed_columns = 2;  // pass a band at one time: one in use, and one coming
 constexpr Index fewest_held_columns = 3 * streamed_columns;
 
-bool factors(const Problem& problem) { return problem.kind == Kind::cholesky || problem.kind == Kind::lu; }
+bool factors(const Problem& problem) {
+  return problem.kind == Kind::cholesky || problem.kind == Kind::lu || problem.kind == Kind::qr;
+}
 
 // In other problems the GPU waits so often for a core's task that the faster kind does better alone.
 bool worth_sharing(const Problem& problem) {
@@ -54,7 +56,9 @@ Index largest_single_tile(const Problem& problem) {
       return 8191;
     case Kind::lu:
       return 4096;
-    case Kind::inverse:
+    case Kind::qr:
+      return 512;
+    case Kind::structured:
       return 3072;
     case Kind::solve:
       return largest_tile;
@@ -65,12 +69,13 @@ Index largest_single_tile(const Problem& problem) {
 
 Index gpu_tile(const Problem& problem, const Situation& situation) {
   const Index order = problem.order;
-  if (!situation.on_device()) {
+  if (!situation.on_device() || situation.host_bytes >= bytes(situation.largest)) {
     // A core copies short runs of pageable memory slowly.
     return order < 3000 ? 512 : order < 28000 ? 1024 : 2048;
   }
   if (order <= largest_single_tile(problem) || problem.kind == Kind::solve) return largest_tile;
   // Larger tiles make faster updates, and longer panels.
+  if (problem.kind == Kind::qr) return order < 24000 ? 512 : 1024;
   if (problem.kind == Kind::lu) return order <= 12288 ? 512 : order < 24000 ? 1024 : 2048;
   return order < 16384 ? 1024 : 2048;
 }
@@ -88,16 +93,20 @@ Index choose_tile(Index preferred, const Situation& situation, const Settings& s
     return settings.tile;
   }
   // Keeping an earlier call's tiles keeps the data where it is.
-  Index tile = situation.tile >= preferred / 2 && situation.tile <= preferred * 2 ? situation.tile : preferred;
+  const Index leeway = situation.resident ? 4 : 2;
+  const bool keeps = situation.tile >= preferred / leeway && situation.tile <= preferred * leeway;
+  Index tile = keeps ? situation.tile : preferred;
   constexpr Index most_by_choice = 16384;  // their handles take 100 MB
   while (count(tile) > most_by_choice && tile * 2 <= largest_tile) tile *= 2;
   return tile;
 }
 
 void plan_for_cpus(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
-  plan.tile = choose_tile(cpu_tile(problem, !plan.owners.empty()), situation, settings);
+  const bool refills = problem.kind == Kind::fill && situation.resident;  // other tiles would first have to go home
+  plan.tile = choose_tile(refills ? situation.tile : cpu_tile(problem, !plan.owners.empty()), situation, settings);
   plan.task_rows = plan.owners.empty() ? 4 : 1;  // a GPU would wait for a core's long task
-  plan.urgent_rows = plan.task_cols = 1;
+  plan.task_cols = 1;
+  plan.urgent_rows = 1;
   plan.task_depth = 4;
   plan.swap_batch = Range::unbounded;  // a column then passes through a core's cache once
 }
@@ -142,6 +151,10 @@ void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situat
   plan.swap_urgency = Urgency::normal;
 }
 
+Devices devices_for(const Problem& problem, const Settings& settings) {
+  return problem.kind == Kind::fill ? Devices::cpu : settings.devices;
+}
+
 GpuSet allowed_gpus(const Settings& settings) {
   GpuSet allowed;
   for (int device = 0; device < gpu_count() && settings.gpus.empty(); ++device) allowed.set(device);
@@ -166,8 +179,9 @@ Site choose_site(const Problem& problem, const Situation& situation, const Setti
     const bool one_gpu = situation.devices.none() || gpus.count() == 1;
     return Site{one_copy && brief && one_gpu && !needs_graph, gpus};
   };
-  if (situation.on_device() && settings.devices != Devices::cpu) return on_gpus(GpuSet().set(situation.device));
-  if (settings.devices == Devices::gpu) {
+  const Devices devices = devices_for(problem, settings);
+  if (situation.on_device() && devices != Devices::cpu) return on_gpus(GpuSet().set(situation.device));
+  if (devices == Devices::gpu) {
     if (gpu_count() == 0) throw InvalidSetting("TILERY_DEVICES is 'gpu', but there is no GPU: " + why_no_gpu());
     return on_gpus(allowed_gpus(settings));
   }
@@ -177,13 +191,13 @@ Site choose_site(const Problem& problem, const Situation& situation, const Setti
                             (problem.flops >= flops_to_start_cuda || cuda_started());
   const bool wants_gpu =
       worth_moving || situation.resident || situation.devices.any() || settings.placement != Placement::cost;
-  if (settings.devices == Devices::all && wants_gpu && gpu_count() > 0) return on_gpus(allowed_gpus(settings));
+  if (devices == Devices::all && wants_gpu && gpu_count() > 0) return on_gpus(allowed_gpus(settings));
 
   const bool splits = problem.kind == Kind::product || problem.kind == Kind::solve;
-  const bool small = problem.flops < (splits ? smallest_graph_flops : smallest_factor_graph_flops) &&
-                     situation.host_bytes < smallest_graph_bytes;
+  const bool small =
+      problem.flops < (splits ? smallest_graph_flops : 1e6 * 20) && situation.host_bytes < smallest_graph_bytes;
   return {.on_caller = small && !needs_graph && situation.devices.none(),
-          .helped = splits && problem.flops >= smallest_helped_flops};
+          .helped = problem.flops >= 1e6 * (splits ? 3 : 20)};
 }
 
 void refuse_for_no_open_gpu() {
@@ -192,6 +206,7 @@ void refuse_for_no_open_gpu() {
 
 Plan make_plan(const Site& site, const Problem& problem, const Situation& situation, const Settings& settings,
                const std::vector<Node>& nodes) {
+  const bool gpus_only = devices_for(problem, settings) == Devices::gpu;
   Plan plan;
   double cpu_rate = 0;
   double gpu_rate = 0;
@@ -211,16 +226,16 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
       plan.owners.push_back(node.id);
     }
   }
-  if (plan.owners.empty() && settings.devices == Devices::gpu) refuse_for_no_open_gpu();
+  if (plan.owners.empty() && gpus_only) refuse_for_no_open_gpu();
   plan.capacity = capacity - capacity / 32;  // planned evictions may end out of order
   plan.fits = situation.host_bytes + situation.host_bytes / 8 <= plan.capacity;
 
   if (settings.placement == Placement::columns) {
-    if (settings.devices != Devices::gpu) {
+    if (!gpus_only) {
       plan.owners.insert(plan.owners.end(), plan.open_nodes.begin(), plan.open_nodes.end());
     }
     plan.open_nodes.clear();
-  } else if (settings.devices == Devices::gpu) {
+  } else if (gpus_only) {
     plan.open_nodes.clear();
   } else if (settings.placement == Placement::cost && !plan.owners.empty()) {
     // Bands need to know in advance where each task runs, so only what fits is shared.

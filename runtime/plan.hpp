@@ -10,12 +10,22 @@ namespace tilery::runtime {
 
 inline constexpr Index most_tiles = 1 << 18;  // of one operand; a handle takes some kilobytes
 
-enum class Kind { copy, product, solve, inverse, cholesky, lu };
+enum class Kind {
+  fill,  // by the CPUs
+  elementwise,
+  product,
+  solve,
+  structured,  // a product with a triangular or symmetric matrix, or an inverse
+  cholesky,
+  lu,
+  qr
+};
 
 struct Problem {
   Kind kind;
   Index order;  // the size from which the tile is chosen
   double flops;
+  bool coarse = false;  // its result is refined, so large products in single precision may be a few bits worse
 };
 
 /// What the operands are like.
@@ -55,6 +65,8 @@ struct Plan {
   Index band_cols = Range::unbounded, band_tiles = Range::unbounded;
   Index swap_batch = 1;                        // steps of LU whose row swaps reach the finished columns together,
   Urgency swap_urgency = Urgency::background;  // and how soon
+
+  Index reflector_block = 512;  // the most reflectors that are applied at once
 
   std::vector<unsigned> open_nodes;  // any task may run on these,
   std::vector<unsigned> owners;      // or on the owner of its output: these take the groups of columns in turn

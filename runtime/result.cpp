@@ -11,7 +11,7 @@ const runtime::Failure* outcome(const std::shared_ptr<runtime::Call>& call) {
   if (call) {
     call->wait();
     failure = call->failure();
-    if (failure != nullptr) failure->reported = true;
+    if (failure != nullptr) failure->reported = failure->by_result = true;
   }
   runtime::Process& process = runtime::Process::instance();
   if (!process.hazards().empty()) {

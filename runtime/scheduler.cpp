@@ -130,6 +130,7 @@ void Scheduler::push(Task& task) {
 void CpuWorker::share(Index turns, const std::function<void(Index)>& turn) const {
   SharedLoop loop{turns, turn};
   turns > 1 ? scheduler->share(node, loop) : loop.take_turns();
+  if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
 void Scheduler::share(unsigned node, SharedLoop& loop) {

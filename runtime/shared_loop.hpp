@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <functional>
 
 #include "tilery/types.hpp"
@@ -10,12 +11,18 @@ namespace tilery::runtime {
 
 struct SharedLoop {
   Index turns;
-  const std::function<void(Index)>& body;  // must not throw
+  const std::function<void(Index)>& body;
   std::atomic<Index> next = 0;
   std::atomic<int> helpers = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure{};  // the first
 
-  void take_turns() {
-    for (Index turn = next++; turn < turns; turn = next++) body(turn);
+  void take_turns() noexcept {
+    try {
+      for (Index turn = next++; turn < turns; turn = next++) body(turn);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
   }
 };
 

@@ -5,6 +5,13 @@
 
 #include "runtime/region.hpp"
 
+namespace tilery::runtime {
+
+/// Zeros. Large blocks are left untouched, so a matrix that stays on the GPU takes no host memory.
+std::shared_ptr<void> allocate_on_host(Index bytes);
+
+}  // namespace tilery::runtime
+
 namespace tilery::detail {
 
 class Storage {

@@ -24,24 +24,6 @@ constexpr double link_bytes_per_second = 25e9;
 
 std::atomic<Index> in_flight = 0;
 
-// The tiles' addresses on a node. At home they are windows into one rectangle, and need no table.
-RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table) {
-  Tiling& tiling = *tiles.tiling;
-  if (tiles.empty() || node == tiling.home()) return tiles.at_home();
-  table.resize(tiles.rows.size() * tiles.cols.size());
-  tiles.for_each([&](Index i, Index j, Index index) {
-    table[i + j * tiles.rows.size()] = tile_on(tiling.handle(index), node).data;
-  });
-  return {.rows = tiles.height(),
-          .cols = tiles.width(),
-          .ld = tiling.replica_ld(),
-          .transposed = tiles.transposed,
-          .table = table.data(),
-          .tile = tiling.tile(),
-          .table_down = 1,
-          .table_across = tiles.rows.size()};
-}
-
 void require_memory(const Task& task) {
   for (const Task::Buffer& buffer : task.buffers) {
     if (tile_on(buffer.handle, task.node).data == lost_tile()) throw MachineError("a tile has no memory on the GPU");
@@ -61,6 +43,7 @@ void run(const Step& step, const Task& task) {
     GpuWorker& worker = gpu->worker();
     worker.statuses = statuses;
     worker.settings = &task.call->settings();
+    worker.coarse = task.call->coarse();
     worker.gives_way = task.urgency != Urgency::urgent && !task.alone;
     step.on_gpu(worker, blocks.data());
   } else {
@@ -140,6 +123,24 @@ void send_bodiless(starpu_task* task, Call& call) {
 }
 
 }  // namespace
+
+RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table) {
+  Tiling& tiling = *tiles.tiling;
+  if (tiles.empty() || node == tiling.home()) return tiles.at_home();
+  table.resize(tiles.rows.size() * tiles.cols.size());
+  tiles.for_each([&](Index i, Index j, Index index) {
+    table[i + j * tiles.rows.size()] = tile_on(tiling.handle(index), node).data;
+  });
+  return {.rows = tiles.height(),
+          .cols = tiles.width(),
+          .ld = tiling.replica_ld(),
+          .transposed = tiles.transposed,
+          .conjugated = tiles.conjugated,
+          .table = table.data(),
+          .tile = tiling.tile(),
+          .table_down = 1,
+          .table_across = tiles.rows.size()};
+}
 
 void Task::collect_buffers() {
   const auto add = [&](Tiling& tiling, Index index, Access access) {

@@ -87,6 +87,9 @@ struct Task {
   std::size_t arrived_ = 0;
 };
 
+/// The tiles' addresses on a node. At home they are windows into one rectangle, and need no table.
+RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table);
+
 /// Hands the task to StarPU. Waits first if very many are in flight, which bounds their memory.
 void submit(std::unique_ptr<Task> task);
 

@@ -45,22 +45,38 @@ void CudaTilePool::measure_capacity(Index cap) {
   capacity_ = cap > 0 ? std::min(cap, available) : available;
 }
 
-std::byte* CudaTilePool::allocate(Index bytes) {
+std::byte* CudaTilePool::take(Index bytes, cudaError_t& status) {
   const bool counts = bytes > Index{sizeof(Status)};  // a status is allowed under any cap
   if (counts && used_ + bytes > capacity_) return nullptr;
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_.get());
-  if (status != cudaSuccess) return refuse(status);
+  status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_.get());
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    return nullptr;
+  }
   cudaStreamSynchronize(stream_.get());  // which is idle; other streams may now use the memory
   if (counts) used_ += bytes;
   refusing_since_ = Clock::time_point::max();
   return static_cast<std::byte*>(memory);
 }
 
+std::byte* CudaTilePool::allocate(Index bytes) {
+  cudaError_t status = cudaSuccess;
+  std::byte* memory = take(bytes, status);
+  return status == cudaSuccess ? memory : refuse(status);
+}
+
+std::shared_ptr<void> CudaTilePool::lend(Index bytes) {
+  const OnDevice current(device_);
+  cudaError_t status = cudaSuccess;
+  std::byte* memory = take(bytes, status);
+  if (memory == nullptr) return nullptr;
+  return {memory, [this, bytes](std::byte* lent) { release(lent, bytes); }};
+}
+
 // StarPU evicts what it can, and asks again for ever. So where that cannot help, the calls must fail.
 std::byte* CudaTilePool::refuse(cudaError_t status) {
   constexpr std::chrono::seconds patience(5);  // for running tasks to end, if the application has taken the memory
-  cudaGetLastError();
   const Clock::time_point now = Clock::now();
   refusing_since_ = std::min(refusing_since_.load(), now);
   if (status == cudaErrorMemoryAllocation && now - refusing_since_.load() < patience) return nullptr;

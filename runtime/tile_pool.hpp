@@ -20,10 +20,12 @@ class CudaTilePool final : public TilePool {
 
   std::byte* allocate(Index bytes) override;
   void release(std::byte* memory, Index bytes) noexcept override;
+  std::shared_ptr<void> lend(Index bytes) override;
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  std::byte* take(Index bytes, cudaError_t& status);
   std::byte* refuse(cudaError_t status);
 
   int device_;

@@ -1,8 +1,7 @@
-// An operand as an algorithm sees it: a range of tiles of a matrix, perhaps transposed.
+// An operand as an algorithm sees it: a range of tiles of a matrix, perhaps transposed or conjugated.
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 
 #include "runtime/block.hpp"
 #include "runtime/tiling.hpp"
@@ -33,22 +32,27 @@ constexpr Range after(Index k) { return from(k + 1); }
 struct RawTiles {
   Tiling* tiling = nullptr;
   Range rows{0, 0}, cols{0, 0};  // as the view sees them
-  bool transposed = false;
-  bool lower = false;  // leaves out the tiles above the range's diagonal
+  bool transposed = false, conjugated = false;
+  bool lower = false;                                            // leaves out the tiles above the range's diagonal
+  Index row_end = Range::unbounded, col_end = Range::unbounded;  // of the elements that it sees of the whole matrix
 
   [[nodiscard]] bool empty() const { return rows.size() == 0 || cols.size() == 0; }
 
   /// The position of the first element in the whole matrix, and the size in elements.
   [[nodiscard]] Index first_row() const { return rows.first * tiling->tile(); }
   [[nodiscard]] Index first_col() const { return cols.first * tiling->tile(); }
-  [[nodiscard]] Index height() const { return extent(rows, transposed); }
-  [[nodiscard]] Index width() const { return extent(cols, !transposed); }
+  [[nodiscard]] Index height() const { return extent(rows, transposed, row_end); }
+  [[nodiscard]] Index width() const { return extent(cols, !transposed, col_end); }
+
+  /// Whether it may leave out some elements of its tiles.
+  [[nodiscard]] bool trimmed() const { return row_end != Range::unbounded || col_end != Range::unbounded; }
 
   /// The range in the user's memory.
   [[nodiscard]] RawBlock at_home() const {
     const Region& region = tiling->region();
     const Index offset = transposed ? first_col() + first_row() * region.ld : first_row() + first_col() * region.ld;
-    return {height(), width(), region.ld, transposed, empty() ? nullptr : region.data + offset * region.element};
+    std::byte* corner = empty() ? nullptr : region.data + offset * region.element;
+    return {height(), width(), region.ld, transposed, conjugated, corner};
   }
 
   /// Calls visit(i, j, index) for each tile: its position in the range, and its index in the tiling.
@@ -64,8 +68,8 @@ struct RawTiles {
   }
 
  private:
-  [[nodiscard]] Index extent(Range range, bool stored_as_columns) const {
-    const Index whole = stored_as_columns ? tiling->region().cols : tiling->region().rows;
+  [[nodiscard]] Index extent(Range range, bool stored_as_columns, Index end) const {
+    const Index whole = std::min(end, stored_as_columns ? tiling->region().cols : tiling->region().rows);
     return std::min(range.last * tiling->tile(), whole) - std::min(range.first * tiling->tile(), whole);
   }
 };
@@ -73,18 +77,32 @@ struct RawTiles {
 template <class T>
 struct Tiles : RawTiles {
   Tiles operator()(Range some_rows, Range some_cols) const {
-    return {{tiling, rows.select(some_rows), cols.select(some_cols), transposed}};
+    return {{tiling, rows.select(some_rows), cols.select(some_cols), transposed, conjugated, false, row_end, col_end}};
+  }
+
+  /// The first `height` x `width` elements, which may end within a tile.
+  [[nodiscard]] Tiles leading(Index height, Index width) const {
+    Tiles result = (*this)(before(divide_up(height, tiling->tile())), before(divide_up(width, tiling->tile())));
+    if (height < result.height()) result.row_end = first_row() + height;
+    if (width < result.width()) result.col_end = first_col() + width;
+    return result;
   }
 };
 
 template <class T>
 Tiles<T> transpose(const Tiles<T>& a) {
-  return {{a.tiling, a.cols, a.rows, !a.transposed}};
+  return {{a.tiling, a.cols, a.rows, !a.transposed, a.conjugated, false, a.col_end, a.row_end}};
 }
 
-template <std::floating_point T>
+template <class T>
+Tiles<T> conj(Tiles<T> a) {
+  a.conjugated = is_complex<T> && !a.conjugated;
+  return a;
+}
+
+template <class T>
 Tiles<T> adjoint(const Tiles<T>& a) {
-  return transpose(a);
+  return conj(transpose(a));
 }
 
 template <class T>

@@ -27,7 +27,7 @@ struct CpuWorker {
   /// Sets `shares`, if there is anyone to share with.
   void ask_for_help() { shares = scheduler != nullptr; }
 
-  /// Calls turn(0), ..., turn(turns - 1) in any order, if `shares`. Free workers help. A turn must not throw.
+  /// Calls turn(0), ..., turn(turns - 1) in any order, if `shares`. Free workers help.
   void share(Index turns, const std::function<void(Index)>& turn) const;
 
   /// Carries the status forward, and says whether the body is to run.
@@ -64,11 +64,15 @@ class GpuWorker {
   Card card;
   Statuses statuses;
   const Settings* settings = nullptr;
+  bool coarse = false;                       // see Problem
   bool gives_way = false;                    // more urgent kernels may want the SMs
   CUevent_st* turn = nullptr;                // shared by the card's streams, for kernels that must not overlap
   std::unordered_set<const void*> prepared;  // the kernels whose limits have been raised
 
   virtual ~GpuWorker() = default;
+
+  /// As for a CpuWorker. A kernel has the whole card anyway.
+  static void ask_for_help() {}
 
   /// Memory for the launches that follow. It lasts until the innermost ScratchScope ends, or else the body.
   template <class T>

@@ -3,11 +3,11 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tilery-tests ${test_sources})
-target_include_directories(tilery-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_precompile_headers(tilery-tests PRIVATE <gmock/gmock.h> <complex> <random>)
 target_compile_options(tilery-tests PRIVATE -O1)  # the time goes to compiling them, not to running them
 target_compile_definitions(tilery-tests PRIVATE TILERY_CUDA=$<BOOL:${TILERY_CUDA}>)
-target_link_libraries(tilery-tests PRIVATE tilery system_lapack GTest::gmock GTest::gtest_main
-                                           nlohmann_json::nlohmann_json fmt::fmt-header-only)
+target_link_libraries(tilery-tests PRIVATE tilery-files system_lapack GTest::gmock GTest::gtest_main
+                                           nlohmann_json::nlohmann_json)
 if(TILERY_CUDA)
   target_link_libraries(tilery-tests PRIVATE CUDA::cudart_static)
 endif()

@@ -13,47 +13,6 @@ using Double = Dense<double>;
 
 using CApi = WithSettings;
 
-TEST_F(CApi, RoutinesHaveLapacksArgumentOrder) {
-  const auto product = Double::random(5, 4);
-  const auto other = Double::random(3, 4);
-  const Array<double> a(product, Memory::pageable);
-  const Array<double> b(other, Memory::pageable);
-  const Array<double> c(Double(5, 3, 1), Memory::pageable);
-  ASSERT_EQ(tilery_dgemm('n', 'c', 5, 3, 4, 2, a.data(), a.ld(), b.data(), b.ld(), 3, c.data(), c.ld()), 0);
-  EXPECT_TRUE(close(c.get(), combine(2.0, product * apply(Op::transpose, other), 3.0, Double(5, 3, 1)), 4, 10));
-
-  const Array<double> gram(Double::identity(4), Memory::pageable);
-  ASSERT_EQ(tilery_dsyrk('u', 't', 4, 5, 1, a.data(), a.ld(), 2, gram.data(), gram.ld()), 0);
-  const auto definite = combine(1.0, apply(Op::transpose, product) * product, 2.0, Double::identity(4));
-  EXPECT_TRUE(close(gram.get(), definite.triangle(Uplo::upper), 5, 10));
-
-  const auto rhs = Double::random(4, 2);
-  const Array<double> x(rhs, Memory::pageable);
-  const auto expect_solved = [&](Index info, const Double& matrix) {
-    EXPECT_EQ(info, 0);
-    EXPECT_TRUE(solves(matrix, x.get(), rhs));
-    x.set(rhs);
-  };
-  expect_solved(tilery_dposv('U', 4, 2, gram.data(), gram.ld(), x.data(), x.ld()), definite);
-  gram.set(definite);
-  ASSERT_EQ(tilery_dpotrf('l', 4, gram.data(), gram.ld()), 0);
-  expect_solved(tilery_dpotrs('L', 4, 2, gram.data(), gram.ld(), x.data(), x.ld()), definite);
-  const auto lower = gram.get().triangle(Uplo::lower);
-  expect_solved(tilery_dtrsm('l', 'l', 't', 'n', 4, 2, 1, gram.data(), gram.ld(), x.data(), x.ld()),
-                apply(Op::transpose, lower));
-  ASSERT_EQ(tilery_dtrtri('L', 'N', 4, gram.data(), gram.ld()), 0);
-  EXPECT_TRUE(solves(lower, gram.get().triangle(Uplo::lower), Double::identity(4)));
-
-  const auto general = Double::random(4, 4);
-  std::array<Index, 4> pivots{};
-  gram.set(general);
-  expect_solved(tilery_dgesv(4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()), general);
-  gram.set(general);
-  ASSERT_EQ(tilery_dgetrf(4, 4, gram.data(), gram.ld(), pivots.data()), 0);
-  expect_solved(tilery_dgetrs('T', 4, 2, gram.data(), gram.ld(), pivots.data(), x.data(), x.ld()),
-                apply(Op::transpose, general));
-}
-
 TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
   std::vector<double> values(18, 5);
   double* a = values.data();
@@ -81,6 +40,15 @@ TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
   expect(tilery_dgetrs('N', 3, 1, a, 3, pivots.data(), b, 3), -6,
          "tilery_dgetrs: pivot 2 is 7, but must be from 1 to 3");
   expect(tilery_dgesv(3, 1, a, 3, pivots.data(), b, 2), -7, "tilery_dgesv: ldb is 2, but must be at least 3");
+  expect(tilery_zherk('L', 'T', 0, 0, 1, nullptr, 1, 0, nullptr, 1), -2,
+         "tilery_zherk: trans is 'T' (84), but must be one of N, C");
+  expect(tilery_dorgqr(3, 2, 3, a, 3, b), -3, "tilery_dorgqr: k is 3, but must be from 0 to 2");
+  expect(tilery_dgeqrf(3, 3, a, 3, a), -5, "tilery_dgeqrf: tau overlaps a, but outputs must be disjoint");
+  expect(tilery_dgels('N', 2, 3, 1, a, 3, b, 2), -8, "tilery_dgels: ldb is 2, but must be at least 3");
+  expect(tilery_dgetri(3, a, 3, pivots.data()), -4, "tilery_dgetri: pivot 2 is 7, but must be from 1 to 3");
+  expect(tilery_dgecon('M', 3, a, 3, 1, b), -1, "tilery_dgecon: norm is 'M' (77), but must be one of 1, O, I");
+  expect(tilery_dgecon('1', 3, a, 3, -1, b), -5, "tilery_dgecon: anorm is -1, but must be at least 0");
+  expect(tilery_dlange('1', 3, 3, a, 3, nullptr), -6, "tilery_dlange: value is null, but must point to data");
   expect(tilery_set("TILERY_DEVICES", "tpu"), TILERY_ERROR_SETTING,
          "tilery_set: TILERY_DEVICES is 'tpu', but must be one of all, cpu, gpu");
 }
@@ -92,6 +60,13 @@ TEST_F(CApi, GivesLapacksInfo) {
   EXPECT_STREQ(tilery_last_error(), "tilery_dpotrf: the leading minor of order 2 is not positive definite");
   a = {4, 2, 2, 5};
   EXPECT_EQ(tilery_dpotrf('L', 2, a.data(), 2), 0);
+
+  const double huge = 1e100;
+  double x = 0;
+  Index iter = 0;
+  EXPECT_EQ(tilery_dposv_mixed('L', 1, 1, a.data(), 1, &huge, 1, &x, 1, &iter), 0);
+  EXPECT_EQ(iter, TILERY_OUT_OF_RANGE);
+  EXPECT_DOUBLE_EQ(x, huge / 2);
 }
 
 TEST_F(CApi, OffsetsHave64Bits) {
@@ -155,7 +130,7 @@ TEST_F(CppApi, SettingsAreParsedAndChecked) {
 
 template <class Parameter>
 using Pivoting = Arranged<Parameter>;
-TYPED_TEST_SUITE(Pivoting, Everywhere, Names);
+TYPED_TEST_SUITE(Pivoting, OnBoth<double>, Names);
 
 TYPED_TEST(Pivoting, PivotsMayPointAnywhereInRangeButNotBeyond) {
   using T = typename TypeParam::T;

@@ -10,8 +10,8 @@ class Edges : public Arranged<Parameter> {
   using T = typename Parameter::T;
 
   /// Calls test(arrangement, embed, offset) on the input alone, and again within an identity, across a tile's edge.
-  template <class Test>
-  static void alone_and_embedded(Test test) {
+  using Embed = std::function<Dense<T>(const Dense<T>&)>;
+  static void alone_and_embedded(const std::function<void(const Arrangement&, const Embed&, Index)>& test) {
     Arranged<Parameter>::for_each_arrangement([&](const Arrangement& on) {
       for (const Index offset : {Index{0}, on.sizes()[2]}) {
         SCOPED_TRACE(label(offset));
@@ -29,7 +29,7 @@ TYPED_TEST_SUITE(Edges, Everywhere, Names);
 
 TYPED_TEST(Edges, PotrfRefusesNan) {
   using T = typename TypeParam::T;
-  this->alone_and_embedded([](const Arrangement& on, auto embed, Index offset) {
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index offset) {
     for (const Uplo uplo : uplos) {
       const Array<T> a(embed({{1, 0, 0}, {0, 1, 0}, {0, 0, nan}}), on);
       EXPECT_EQ(potrf(uplo, a.lend()).info(), offset + 3);
@@ -39,7 +39,7 @@ TYPED_TEST(Edges, PotrfRefusesNan) {
 
 TYPED_TEST(Edges, PotrfLeavesTheOtherTriangle) {
   using T = typename TypeParam::T;
-  this->alone_and_embedded([](const Arrangement& on, auto embed, Index) {
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index) {
     const Array<T> a(embed({{4, 2}, {nan, 5}}), on);
     potrf(Uplo::upper, a.lend()).wait();
     EXPECT_TRUE(same(a.get(), embed({{2, 1}, {nan, 2}})));
@@ -48,7 +48,7 @@ TYPED_TEST(Edges, PotrfLeavesTheOtherTriangle) {
 
 TYPED_TEST(Edges, ZeroPivotMakesNoNan) {
   using T = typename TypeParam::T;
-  this->alone_and_embedded([](const Arrangement& on, auto embed, Index offset) {
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index offset) {
     const auto input = embed({{0, 1}, {0, 0}});
     const Array<T> a(input, on);
     const Array<Index> pivots(Dense<Index>(input.rows, 1), on);
@@ -60,8 +60,8 @@ TYPED_TEST(Edges, ZeroPivotMakesNoNan) {
 
 TYPED_TEST(Edges, SubnormalPivot) {
   using T = typename TypeParam::T;
-  this->alone_and_embedded([](const Arrangement& on, auto embed, Index) {
-    const T t = 0x1p-1030;
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index) {
+    const Real<T> t = std::numeric_limits<Real<T>>::min() / 256;
     const auto input = embed({{t, 0}, {t / 2, 1}});
     const Array<T> a(input, on);
     getrf(a.lend(), Pivots(input.rows, 1)).wait();
@@ -76,7 +76,7 @@ TYPED_TEST(Edges, SubnormalPivot) {
 
 TYPED_TEST(Edges, SmallTriangularSolve) {
   using T = typename TypeParam::T;
-  this->alone_and_embedded([](const Arrangement& on, auto embed, Index) {
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index) {
     const auto wanted = embed({{1, 0, 0}, {-0.4, 1, 0}, {-0.08, -0.3, 1}});
     const Array<T> a(embed({{1, 0, 0}, {0.4, 1, 0}, {0.2, 0.3, 1}}), on);
     const Array<T> x(Dense<T>::identity(wanted.rows), on);
@@ -88,7 +88,7 @@ TYPED_TEST(Edges, SmallTriangularSolve) {
 TYPED_TEST(Edges, TiesGoToTheFirstRowInLapacksOrder) {
   using T = typename TypeParam::T;
   // The first swap moves row 1 to row 4. In the second column it then ties with row 2, which now comes first.
-  this->alone_and_embedded([](const Arrangement& on, auto embed, Index offset) {
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index offset) {
     const auto input = embed({{0, 1, 0, 0}, {0, -1, 1, 0}, {0, 0, 0, 1}, {2, 0, 0, 0}});
     const Array<T> a(input, on);
     const Array<Index> pivots(Dense<Index>(input.rows, 1), on);
@@ -149,7 +149,11 @@ TYPED_TEST(Edges, SingularLuRunsToItsEnd) {
   });
 }
 
-TYPED_TEST(Edges, GaussianProcessMatrixIsAccepted) {
+template <class Parameter>
+using DoubleEdges = Arranged<Parameter>;
+TYPED_TEST_SUITE(DoubleEdges, OnBoth<double>, Names);
+
+TYPED_TEST(DoubleEdges, GaussianProcessMatrixIsAccepted) {
   using T = typename TypeParam::T;
   const auto a = Dense<T>::of(512, 512, [](Index i, Index j) {
     return std::exp(-std::pow(static_cast<double>(i - j) / 511, 2) / 0.02) + (i == j ? 1e-12 : 0);
@@ -159,7 +163,7 @@ TYPED_TEST(Edges, GaussianProcessMatrixIsAccepted) {
     const Array<T> factor(a, on);
     EXPECT_EQ(potrf(Uplo::lower, factor.lend()).info(), 0);
     const auto lower = factor.get().triangle(Uplo::lower);
-    EXPECT_LT(combine(T{1}, lower * apply(Op::adjoint, lower), T{-1}, a).norm() / a.norm(), 1e-14);
+    EXPECT_LT(combine(T{1}, lower * with_op(Op::adjoint, lower), T{-1}, a).norm() / a.norm(), 1e-14);
   });
 }
 
@@ -174,7 +178,7 @@ TYPED_TEST(Edges, ZeroFactorsReadNothing) {
     EXPECT_EQ(result.get(), c);
     gemm(Op::none, Op::none, 0, poison.lend(), poison.lend(), 2, result.lend()).wait();
     syrk(Uplo::lower, Op::none, 0, poison.lend(), 0.5, result.lend()).wait();
-    EXPECT_EQ(result.get(), Dense<T>::of(n, n, [&](Index i, Index j) { return i >= j ? c(i, j) : 2 * c(i, j); }));
+    EXPECT_EQ(result.get(), Dense<T>::of(n, n, [&](Index i, Index j) { return i >= j ? c(i, j) : T{2} * c(i, j); }));
     result.set(Dense<T>(n, n, nan));
     trsm(Side::left, Uplo::lower, Op::none, Diag::non_unit, 0, poison.lend(), result.lend()).wait();
     EXPECT_EQ(result.get(), Dense<T>(n, n));
@@ -185,6 +189,7 @@ TYPED_TEST(Edges, EachKindOfWorkerAloneGivesTheSameBits) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {
     if (on.settings.placement != Placement::cost && on.settings.devices == Devices::all) return;
+    if (on.settings.placement == Placement::cost && std::getenv("STARPU_USE_NUMA") != nullptr) return;  // two kinds
     const auto input = Dense<T>::random(on.size(), on.size());
     const auto run = [&] {
       const Array<T> a(input, on);

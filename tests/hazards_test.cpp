@@ -8,14 +8,14 @@ namespace {
 
 template <class Parameter>
 using Hazards = Arranged<Parameter>;
-TYPED_TEST_SUITE(Hazards, Everywhere, Names);
+TYPED_TEST_SUITE(Hazards, OnBoth<double>, Names);
 
 TYPED_TEST(Hazards, OutputIsAlsoAnInput) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {
     const Index n = on.size();
     const auto a = Dense<T>::triangular(n);
-    const auto transposed = apply(Op::transpose, a);
+    const auto transposed = with_op(Op::transpose, a);
     const Array<T> array(a, on);
     gemm(Op::none, Op::transpose, 1, array.lend(), array.lend(), 1, array.lend()).wait();
     EXPECT_TRUE(close(array.get(), combine(T{1}, a * transposed, T{1}, a), n, a.norm()));

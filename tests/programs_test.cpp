@@ -1,53 +1,12 @@
-// The command line and the benchmark, run as a user would.
-#include <fmt/format.h>
+// The command line, the benchmark and the examples.
+#include "tests/programs.hpp"
+
 #include <nlohmann/json.hpp>
-#include <sys/wait.h>
-
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-
-#include "tests/setups.hpp"
 
 namespace tilery::test {
 namespace {
 
-namespace fs = std::filesystem;
 using nlohmann::json;
-using testing::HasSubstr;
-
-std::string read(const fs::path& path) { return (std::stringstream() << std::ifstream(path).rdbuf()).str(); }
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::stringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-class Programs : public testing::Test {
- protected:
-  struct Run {
-    int code;
-    std::string out, err;
-  };
-
-  Programs() { fs::create_directories(folder); }
-  ~Programs() override { fs::remove_all(folder); }
-
-  /// Runs a shell command in the test's folder, with our programs on the path.
-  [[nodiscard]] Run run(const std::string& command) const {
-    const auto programs = fs::canonical("/proc/self/exe").parent_path();
-    const auto line =
-        fmt::format("cd '{}' && PATH='{}':$PATH && ({}) >out 2>err", folder.string(), programs.string(), command);
-    const int status = std::system(line.c_str());  // NOLINT(cert-env33-c)
-    return {WEXITSTATUS(status), read(folder / "out"), read(folder / "err")};
-  }
-
-  void write(const char* name, const std::string& text) const { std::ofstream(folder / name) << text; }
-
-  const fs::path folder = fs::temp_directory_path() / fmt::format("tilery-test-{}", getpid());
-};
 
 constexpr const char* banner = "%%MatrixMarket matrix coordinate real general\n";
 
@@ -83,6 +42,32 @@ TEST_F(Programs, SingularMatrixWritesNothing) {
   EXPECT_EQ(read(folder / "x.mtx"), "kept");
 }
 
+TEST_F(Programs, SingularToWorkingPrecisionIsNotJustBadlyScaled) {
+  const std::string array = "%%MatrixMarket matrix array real general\n";
+  for (const auto& [text, code] : {std::pair{"3 3\n.1\n.4\n.7\n.2\n.5\n.8\n.3\n.6\n.9\n", 1},
+                                   {"3 2\n.1\n.2\n.3\n.3\n.6\n.9\n", 1},
+                                   {"2 2\n1e-150\n3e150\n2e-290\n4e10\n", 0},
+                                   {"2 2\n1e-200\n0.5\n0.5\n1e200\n", 0},
+                                   {"3 2\n1\n2\n3\n1e-100\n0\n0\n", 0}}) {
+    write("a.mtx", array + text);
+    const Run done = run("tilery solve a.mtx --json");
+    EXPECT_EQ(done.code, code) << text;
+    EXPECT_EQ(json::parse(done.out)["rcond"].get<double>() < 1e-15, code == 1) << text;
+  }
+}
+
+TEST_F(Programs, SolvesComplexAndRectangularSystems) {
+  write("hermitian.mtx", "%%MatrixMarket matrix coordinate complex hermitian\n2 2 3\n1 1 4 0\n2 1 0 2\n2 2 5 0\n");
+  write("tall.mtx", "%%MatrixMarket matrix array real general\n2 1\n0\n-4\n");
+  write("b.mtx", "%%MatrixMarket matrix array real general\n2 1\n16\n32\n");
+  const json report = json::parse(run("tilery solve hermitian.mtx b.mtx -o x.mtx --json").out);
+  EXPECT_EQ(report["method"], "cholesky");
+  EXPECT_EQ(report["sign"], json({1, 0}));
+  EXPECT_EQ(read(folder / "x.mtx"), "%%MatrixMarket matrix array complex general\n2 1\n5 4\n8 -2\n");
+  EXPECT_THAT(run("tilery solve tall.mtx b.mtx -o x.mtx").out, HasSubstr("method     qr"));
+  EXPECT_THAT(read(folder / "x.mtx"), testing::EndsWith("1 1\n-8\n"));
+}
+
 TEST_F(Programs, ReadsFilesAsTheyAreSaved) {
   const std::string b = "%%MatrixMarket matrix array integer general\n2 1\n6\n3\n";
   for (const char* text : {"%%MatrixMarket matrix array real skew-symmetric\n2 2\n-3\n",
@@ -99,7 +84,9 @@ TEST_F(Programs, BrokenFileGivesItsLine) {
   const std::string start = banner;
   const std::vector<std::pair<std::string, const char*>> files{
       {"", "line 1: this is not a Matrix Market file"},
-      {"%%MatrixMarket matrix array complex general\n", "line 1: the field is \"complex\""},
+      {"%%MatrixMarket matrix array octal general\n", "line 1: the field is \"octal\""},
+      {"%%MatrixMarket matrix array complex general\n1 1\n1\n", "line 3: expected a real and an imaginary part"},
+      {"%%MatrixMarket matrix array complex hermitian\n1 1\n1 1\n", "line 3: a Hermitian matrix must have a real"},
       {"%%MatrixMarket matrix array real general\r1 1\r1\r", "line 1: lines end in a carriage return alone"},
       {start + "%\n2 2\n", "line 3: expected the numbers of rows, columns and entries"},
       {start + "2 2 2\n1 1 1\n3 1 1\n", "line 4: the row is \"3\", but must be a whole number from 1 to 2"},
@@ -108,8 +95,7 @@ TEST_F(Programs, BrokenFileGivesItsLine) {
       {start + "2 2 3\n1 1 1\n", "line 3: the file ends after 1 of its 3 entries"},
       {start + "2 2 1\n1 1 1\n2 2 1\n", "line 4: there are more entries"},
       {start + "900000000 900000000 0\n", "line 2: a dense 900000000 x 900000000 matrix"},
-      {"%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "line 4: both (2, 1) and (1, 2)"},
-      {start + "2 3 0\n", "is 2 x 3, but must be square"}};
+      {"%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "line 4: both (2, 1) and (1, 2)"}};
   for (const auto& [text, message] : files) {
     write("a.mtx", text);
     const Run done = run("tilery solve a.mtx");
@@ -142,71 +128,42 @@ TEST_F(Programs, BenchmarkWritesItsCsv) {
   EXPECT_EQ(lines[0], "routine,type,options,m,n,k,memory,ms,peer,peer_ms,plain_ms,residual,tasks,vendor_calls,device");
   EXPECT_THAT(lines[2], testing::MatchesRegex("getrf,d,,40,25,,cpu,[0-9.]+,OpenBLAS,[0-9.]+,,0\\.[0-9]+,1,0,.+"));
 
-  const Run sweep = run("tilery-bench gemm syrk trsm trtri potrf posv getrf gesv --sizes 10:40:x2 --memory cpu");
-  EXPECT_EQ(sweep.code, 0) << sweep.out;
-  EXPECT_EQ(split(sweep.out, '\n').size(), 1 + 8 * 3);
+  for (const char* cases :
+       {"gemm symm syrk syr2k trmm trsm trtrs trtri lauum potrf potrs posv potri getrf getrs gesv getri "
+        "geqrf ormqr orgqr gels lange gecon pocon trcon --types s,d,c,z",
+        "hemm herk her2k --types c,z", "gesv_mixed posv_mixed --types d,z"}) {
+    const Run sweep = run(fmt::format("tilery-bench {} --sizes 10:20:x2 --memory cpu", cases));
+    EXPECT_EQ(sweep.code, 0) << sweep.out;
+    EXPECT_THAT(sweep.out, HasSubstr("OpenBLAS"));
+  }
   EXPECT_EQ(run("tilery-bench potrf --options X --memory cpu").code, 2);
 }
 
-// The SuiteSparse matrices in TILERY_TEST_DATA.
-class RealMatrices : public Programs {
+class Examples : public Programs {
  protected:
-  void SetUp() override {
-    const char* data = std::getenv("TILERY_TEST_DATA");
-    if (data == nullptr || !fs::exists(fs::path(data) / "matrices")) {
-      GTEST_SKIP() << "TILERY_TEST_DATA names no folder with matrices/";
-    }
-    matrices_ = fs::absolute(data) / "matrices";
-  }
-
-  void solve_all(const std::string& environment, bool on_cpus, bool on_gpu) const {
-    int solved = 0;
-    for (const std::string& line : split(read(matrices_ / "expected.csv"), '\n')) {
-      const auto fields = split(line, ',');  // file, kind, method, sign, logabsdet
-      if ((fields.at(2) != "lu" && fields.at(2) != "cholesky") || fields.at(1) == "complex") continue;
-      SCOPED_TRACE(environment + " " + fields[0]);
-      const Run done = run(fmt::format("{} tilery solve --json '{}'", environment, (matrices_ / fields[0]).string()));
-      const json report = json::parse(done.out);
-      const bool singular = fields[3] == "0";
-      EXPECT_EQ(done.code, singular ? 1 : 0) << done.err;
-      EXPECT_EQ(report["method"], fields[2]);
-      EXPECT_EQ(report["sign"], std::stoi(fields[3]));
-      EXPECT_EQ(report["tasks"]["cpu"] > 0, on_cpus);
-      EXPECT_EQ(report["tasks"]["gpu"] > 0, on_gpu);
-      ++solved;
-      if (singular) continue;
-      EXPECT_NEAR(report["logabsdet"].get<double>(), std::stod(fields[4]), 1e-6);
-      EXPECT_LT(report["residual"].get<double>(), 1e-14);
-    }
-    EXPECT_EQ(solved, 6);
-  }
-
- private:
-  fs::path matrices_;
-};
-
-TEST_F(RealMatrices, OnCpus) {
-  for (const char* tile : {"0", "37", "128"}) {
-    solve_all(std::string("TILERY_DEVICES=cpu TILERY_TILE=") + tile, true, false);
-  }
-}
-
-class RealMatricesWithGpu : public RealMatrices {
-  void SetUp() override {
-    need_gpu();
-    if (!IsSkipped()) RealMatrices::SetUp();
+  void run_all(const std::string& environment) const {
+    const auto output = [&](const char* name) { return run(fmt::format("{} example-{}", environment, name)).out; };
+    EXPECT_EQ(output("solve"), "x = 1 2 3\n");
+    EXPECT_EQ(output("chain"), "y'K^-1 y = 334.000000\n");
+    EXPECT_THAT(output("gaussian_process"),
+                testing::AllOf(HasSubstr("rho 0.50: logdet -287.394390379, y'K^-1 y 334.000000000\n"),
+                               HasSubstr("rho 1.00: logdet -2")));
+    EXPECT_EQ(output("heat"), "scaled by 0.379994719194\n0.0 MB moved after the first step\n");
+    EXPECT_EQ(output("boundary_elements"),
+              "1 / rcond 512.000\nN: error 0.000000000000\nT: error 0.000000000000\nC: error 0.000000000000\n");
+    EXPECT_EQ(output("least_squares"),
+              "parabola: 1.000000 2.000000 3.000000\nx + 2y + 2z = 9: 1.000000 2.000000 2.000000\n"
+              "repeated column: the matrix is rank-deficient\n");
   }
 };
 
-TEST_F(RealMatricesWithGpu, Alone) {
-  for (const char* tile : {"0", "37"}) solve_all(std::string("TILERY_DEVICES=gpu TILERY_TILE=") + tile, false, true);
-}
+TEST_F(Examples, WithoutAGpu) { run_all("TILERY_DEVICES=cpu"); }
 
-TEST_F(RealMatricesWithGpu, Mixed) {
-  for (const char* tile : {"0", "50"}) {
-    solve_all(std::string("TILERY_PLACEMENT=alternate TILERY_TILE=") + tile, true, true);
-  }
-}
+class ExamplesWithGpu : public Examples {
+  void SetUp() override { need_gpu(); }
+};
+
+TEST_F(ExamplesWithGpu, Alone) { run_all("TILERY_DEVICES=gpu"); }
 
 }  // namespace
 }  // namespace tilery::test

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "bench/lapacke.hpp"
 #include "tests/checks.hpp"
 
 namespace tilery::test {
@@ -64,9 +65,9 @@ class Program {
 
   [[nodiscard]] Double value(const View& view) const {
     const detail::Region& region = view.matrix.view().region;
-    return apply(view.op, expected_.block(view.row, view.col, region.rows, region.cols));
+    return with_op(view.op, expected_.block(view.row, view.col, region.rows, region.cols));
   }
-  void expect(const View& view, const Double& values) { expected_.put(view.row, view.col, apply(view.op, values)); }
+  void expect(const View& view, const Double& values) { expected_.put(view.row, view.col, with_op(view.op, values)); }
 
   // Solves need a matrix that is well conditioned, so they first copy one into the buffer.
   View place(const Double& values) {
@@ -110,7 +111,7 @@ class Program {
     const View a = pick(size(), size());
     const View c = pick(a.matrix.rows(), a.matrix.rows());
     const Uplo uplo = one_of(uplos);
-    const Double product = value(a) * apply(Op::transpose, value(a));
+    const Double product = value(a) * with_op(Op::transpose, value(a));
     const double alpha = damping(product) / 8;
     const double beta = one_of(std::array{0.0, 1.0});
     syrk(uplo, Op::none, alpha, a.matrix, beta, c.matrix);
@@ -138,7 +139,7 @@ class Program {
     } else {
       trsm(Side::right, uplo, op == Op::none ? Op::transpose : Op::none, diag, 0.5, a.matrix, b.matrix.transposed());
     }
-    const Double x = solution(apply(op, value(a).triangle(uplo, diag)), value(b));
+    const Double x = solution(with_op(op, value(a).triangle(uplo, diag)), value(b));
     expect(b, combine(0.5, x, 0.0, x));
   }
 
@@ -183,7 +184,7 @@ class Program {
         LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, narrow(n), narrow(n), factors.values.data(), narrow(n), unused.data()),
         0);
     expect(a, factors);
-    expect(b, solution(apply(op, input), value(b)));
+    expect(b, solution(with_op(op, input), value(b)));
   }
 
   std::mt19937 random_;

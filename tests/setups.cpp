@@ -72,6 +72,15 @@ void need_gpu() {
   GTEST_SKIP() << "there is no GPU";
 }
 
+void run_under(const std::vector<Arrangement>& arrangements, const std::function<void(const Arrangement&)>& test) {
+  for (const Arrangement& on : arrangements) {
+    SCOPED_TRACE(on.name);
+    configure(on.settings);
+    test(on);
+    if (testing::Test::HasFailure()) return;
+  }
+}
+
 std::vector<Index> Arrangement::sizes() const {
   const Index edge = settings.tile > 0 && settings.tile < 100 ? settings.tile : 64;
   return {0, 1, edge - 1, edge, edge + 1, 3 * edge + 5};

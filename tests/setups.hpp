@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -40,6 +41,8 @@ struct Gpu {
   static std::vector<Arrangement> arrangements();
 };
 
+void run_under(const std::vector<Arrangement>& arrangements, const std::function<void(const Arrangement&)>& test);
+
 /// A matrix in the user's memory, which ends with its last element. The padding must stay as it is.
 template <class T>
 class Array {
@@ -75,7 +78,7 @@ class Array {
   }
 
  private:
-  static constexpr T padding = std::numeric_limits<T>::max();  // ruins any result that reads it
+  static constexpr T padding = std::numeric_limits<decltype(std::abs(T{}))>::max();  // ruins any result that reads it
   Index rows_, cols_, ld_, size_;
   std::shared_ptr<void> memory_;
 };
@@ -107,12 +110,17 @@ struct On {
   using T = Precision;
   using Where = Machine;
 };
-using Everywhere = testing::Types<On<double, Cpu>, On<double, Gpu>>;
+template <class... Ts>
+using OnBoth = testing::Types<On<Ts, Cpu>..., On<Ts, Gpu>...>;
+using Everywhere = OnBoth<float, double, std::complex<float>, std::complex<double>>;
+using OnGpu =
+    testing::Types<On<float, Gpu>, On<double, Gpu>, On<std::complex<float>, Gpu>, On<std::complex<double>, Gpu>>;
 
 struct Names {
   template <class Parameter>
   static std::string GetName(int /*index*/) {  // NOLINT(readability-identifier-naming): GoogleTest's name
-    return std::is_same_v<typename Parameter::Where, Cpu> ? "doubleCpu" : "doubleGpu";
+    const std::string precision = pick<typename Parameter::T>("s", "d", "c", "z");
+    return precision + (std::is_same_v<typename Parameter::Where, Cpu> ? "Cpu" : "Gpu");
   }
 };
 
@@ -137,14 +145,8 @@ template <class Parameter>
 class Arranged : public std::conditional_t<std::is_same_v<typename Parameter::Where, Gpu>, WithGpu, WithSettings> {
  protected:
   /// Calls test(arrangement) under each, up to the first that fails.
-  template <class Test>
-  static void for_each_arrangement(Test test) {
-    for (const Arrangement& on : Parameter::Where::arrangements()) {
-      SCOPED_TRACE(on.name);
-      configure(on.settings);
-      test(on);
-      if (testing::Test::HasFailure()) return;
-    }
+  static void for_each_arrangement(const std::function<void(const Arrangement&)>& test) {
+    run_under(Parameter::Where::arrangements(), test);
   }
 };
 
@@ -156,6 +158,7 @@ std::string label(const Values&... values) {
 }
 
 inline constexpr std::array uplos{Uplo::lower, Uplo::upper};
+inline constexpr std::array sides{Side::left, Side::right};
 inline constexpr std::array ops{Op::none, Op::transpose, Op::adjoint};
 inline constexpr std::array diags{Diag::non_unit, Diag::unit};
 

@@ -58,6 +58,7 @@ void bodies::check_pivots(GpuWorker& on, Block<Index> pivots, Index rows) {
   cuda::launch_check(on, pivots.rows, cuda::PivotOutOfRange{cuda::make_pieces(on, pivots), rows});
 }
 
-template void bodies::check_diagonal(GpuWorker&, Block<double>, Index);
+#define INSTANTIATE(T) template void bodies::check_diagonal(GpuWorker&, Block<T>, Index);
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

@@ -7,21 +7,17 @@
 // Every instruction here is on LU's critical path. So rows compete by a 32-bit key, and only on a tie by their Rank.
 #pragma once
 
-#include <cooperative_groups.h>
-
 #include <climits>
 
 #include "codelets/cuda/divisor.cuh"
 #include "codelets/cuda/hopper.cuh"
 #include "codelets/cuda/mma.cuh"
+#include "codelets/cuda/team.cuh"
 
 namespace tilery::codelets::cuda {
 
-namespace cg = cooperative_groups;
-
 constexpr int team_threads = 256;
 constexpr int team_warps = team_threads / 32;
-constexpr int largest_cluster = 16;
 
 /// The position of a row that is already a pivot, or does not exist.
 constexpr int retired = INT_MAX;
@@ -35,9 +31,16 @@ __device__ inline unsigned warp_max(unsigned value) {
 #endif
 }
 
-/// The leading bits of a candidate's magnitude.
-__device__ inline unsigned key_of(double value, int position) {
-  return position == retired ? 0 : __double2hiint(value) & INT_MAX;
+/// A candidate's magnitude, but for its sign.
+template <class T>
+__device__ double size_of(T value) {
+  return is_complex<T> ? abs1(value) : real(value);
+}
+
+/// The leading bits of that.
+template <class T>
+__device__ unsigned key_of(T value, int position) {
+  return position == retired ? 0 : __double2hiint(size_of(value)) & INT_MAX;
 }
 
 /// Whether the largest key decides, given the lanes that hold it. Infinities and NaNs need their Rank.
@@ -52,8 +55,9 @@ struct Rank {
   std::uint64_t magnitude = 0;
   int position = retired;
 
-  __device__ static Rank of(double value, int position, int diagonal) {
-    const std::uint64_t bits = __double_as_longlong(value) & LLONG_MAX;
+  template <class T>
+  __device__ static Rank of(T value, int position, int diagonal) {
+    const std::uint64_t bits = __double_as_longlong(size_of(value)) & LLONG_MAX;
     const bool counts = position != retired && (bits <= 0x7ff0000000000000 || position == diagonal);
     return {counts ? bits : 0, position};
   }
@@ -124,7 +128,7 @@ class Election {
     sync();
   }
 
-  __device__ static void sync() { CLUSTER ? sync_cluster() : cg::this_grid().sync(); }
+  __device__ static void sync() { sync_team<CLUSTER>(); }
 
   /// Where the best lane of a warp puts its row. A warp without rows need not.
   __device__ Row& warp_offer(int column) const { return sides_[column & 1].of_warps[warp_]; }
@@ -154,8 +158,7 @@ class Election {
       const Row& candidate = side.of_blocks[min(lane_, blocks_ - 1)];
       const Divisor<T> divisor = divisor_of(candidate.values[0]);
       const int best = choose(candidate, lane_ < blocks_, column);
-      return {side.of_blocks[best],
-              {__shfl_sync(all_lanes, divisor.scale, best), __shfl_sync(all_lanes, divisor.reciprocal, best)}};
+      return {side.of_blocks[best], {shuffle(divisor.reciprocal, best), shuffle(divisor.scale, best)}};
     } else {
       sync();
       if (warp_ == 0) fetch_best(board_ + (column & 1) * blocks_, column, side.of_blocks[0]);

@@ -1,5 +1,7 @@
 // The GPU body of gemm: chooses among its forms.
+#include "codelets/cuda/gemm_cublas.cuh"
 #include "codelets/cuda/product.cuh"
+#include "codelets/pieces.hpp"
 
 namespace tilery::codelets {
 namespace {
@@ -11,18 +13,18 @@ int count_large_blocks(const runtime::GpuWorker& on, const cuda::Product<T>& pro
   constexpr double launch_depth = 64;        // a second launch takes as long as a large block of this depth
   const int sms = on.card.sms;
   const int depth = product.depth.extent;
-  const int large = cuda::BlockOrder<cuda::large_block>(product).count();
+  const int large = cuda::BlockOrder<cuda::large_block<T>>(product).count();
   if (depth == 0 || !cuda::use_hopper(on)) return 0;
   if (on.settings->gemm_sms > 0) return large;
 
   // A skinny C would leave much of each large block empty.
-  const double filled =
-      static_cast<double>(product.rows.extent) * product.cols.extent / large / (cuda::large_block * cuda::large_block);
+  const double filled = static_cast<double>(product.rows.extent) * product.cols.extent / large /
+                        (cuda::large_block<T> * cuda::large_block<T>);
   if (filled < 0.8) return 0;
 
   const auto small_time = [&](int blocks) { return cuda::divide_up(blocks, sms) * small_block_time; };
   const double all_large = cuda::divide_up(large, sms);
-  const double all_small = small_time(cuda::BlockOrder<cuda::small_block>(product).count());
+  const double all_small = small_time(cuda::BlockOrder<cuda::small_block<T>>(product).count());
   const double mixed = large / sms + small_time(large % sms * 4) + launch_depth / depth;
   if (depth < launch_depth || all_small < std::min(all_large, mixed)) return 0;
   return mixed < all_large ? large - large % sms : large;
@@ -33,10 +35,14 @@ int count_large_blocks(const runtime::GpuWorker& on, const cuda::Product<T>& pro
 template <class T>
 void bodies::gemm(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c) {
   using namespace cuda;
+  if (c.conjugated) return gemm(on, part, conjugate(alpha), conj(a), conj(b), conjugate(beta), conj(c));
   const ScratchScope scope(on);
   const Kernels kernels = on.settings->kernels;
-  if (a.cols > 0 && (kernels == Kernels::cublas || (kernels == Kernels::tuned && !use_hopper(on)))) {
-    return call_cublas(on, part, alpha, a, b, beta, c);
+  const bool splits = worth_splitting(on, alpha, a, beta, c);
+  if (splits || (a.cols > 0 && (kernels == Kernels::cublas || (kernels == Kernels::tuned && !use_hopper(on))))) {
+    constexpr Index diagonal_square = 1024;
+    if (part == Part::lower) return lower_by_halves(on, alpha, a, b, beta, c, diagonal_square);
+    if (part == Part::whole) return call_cublas(on, splits, alpha, a, b, beta, c);
   }
   if (c.transposed) return gemm(on, transpose(part), alpha, transpose(b), transpose(a), beta, transpose(c));
 
@@ -55,9 +61,10 @@ void bodies::gemm(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
                            make_operand(on, c, rows, cols)};
   const int large = count_large_blocks(on, product);
   if (large > 0) launch_large_blocks(on, product, large);
-  if (large < BlockOrder<large_block>(product).count()) launch_small_blocks(on, product, large);
+  if (large < BlockOrder<large_block<T>>(product).count()) launch_small_blocks(on, product, large);
 }
 
-template void bodies::gemm(GpuWorker&, Part, double, Block<double>, Block<double>, double, Block<double>);
+#define INSTANTIATE(T) template void bodies::gemm(GpuWorker&, Part, T, Block<T>, Block<T>, T, Block<T>);
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

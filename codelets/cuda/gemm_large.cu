@@ -1,4 +1,4 @@
-// gemm on Hopper, in 128 x 128 blocks of C.
+// gemm on Hopper, in 128 x 128 blocks of C. For complex numbers all sides are halved.
 //
 // One thread block fills an SM and computes a few blocks of C in turn. Its last warpgroup only copies slabs of A and B
 // into a ring of stages; eight warps, 64 x 32 each, multiply them on the tensor cores. They meet only at each stage's
@@ -14,7 +14,8 @@ constexpr int multiplying_warps = 8;
 constexpr int multiplying_threads = 32 * multiplying_warps;
 constexpr int copying_threads = 128;
 constexpr int stages = 6;
-constexpr int warp_rows = 64;
+template <class T>
+constexpr int warp_rows = large_block<T> / 2;
 
 /// Thread block b computes blocks first(b), first(b) + sms, ..., `run` of them at most.
 struct Schedule {
@@ -23,9 +24,9 @@ struct Schedule {
 
 template <class T>
 struct Shared {
-  using Columns = T[8][warp_rows + 2];  // the padding spreads them over the banks
+  using Columns = T[8][warp_rows<T> + 2];  // the padding spreads them over the banks
 
-  T slabs[stages][2 * large_block * slab_depth];
+  T slabs[stages][2 * large_block<T> * slab_depth];
   Columns outgoing[multiplying_warps];
   Barrier full[stages], empty[stages];
   Target<T> targets[stages];  // with a block's last slab
@@ -54,21 +55,23 @@ __device__ void for_each_block(const Schedule& schedule, Visit visit) {
   for (int index = first; index < end; index += schedule.sms) visit(index);
 }
 
+// In single precision the copy engine would flush subnormal numbers.
 template <class T>
 __device__ bool adds_in_bulk(const Target<T>& to) {
-  return to.beta == T{1} && to.aligned && to.part == Part::whole && to.rows == large_block && to.cols == large_block;
+  return std::is_same_v<T, Wide<T>> && to.beta == T{1} && to.aligned && to.part == Part::whole &&
+         to.rows == large_block<T> && to.cols == large_block<T>;
 }
 
 template <class Stage, class T>
 __device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, Shared<T>& shared) {
   const int slabs = product.depth.template spans<slab_depth>();
-  const BlockOrder<large_block> order(product);
+  const BlockOrder<large_block<T>> order(product);
   const bool leads = threadIdx.x == multiplying_threads;
   Position at;
   for_each_block(schedule, [&](int index) {
     const int2 block = order[index];
-    const Span rows = product.rows.template span<large_block>(block.x);
-    const Span cols = product.cols.template span<large_block>(block.y);
+    const Span rows = product.rows.template span<large_block<T>>(block.x);
+    const Span cols = product.cols.template span<large_block<T>>(block.y);
     Feeder<T, Stage> feeder(product, rows, cols, 0);
     for (int slab = 0; slab < slabs; ++slab, at.advance()) {
       shared.empty[at.stage].wait(at.phase ^ 1);
@@ -77,7 +80,7 @@ __device__ void copy_slabs(const Product<T>& product, const Schedule& schedule, 
       if (slab == slabs - 1) {
         const Target<T> to = target_of(product, rows, cols);
         if (leads) shared.targets[at.stage] = to;
-        if (to.beta != T{0} && !adds_in_bulk(to)) prefetch<copying_threads, large_block>(to);
+        if (to.beta != T{0} && !adds_in_bulk(to)) prefetch<copying_threads, large_block<T>>(to);
       }
       if (leads) shared.full[at.stage].arrive();
     }
@@ -98,23 +101,24 @@ __device__ void add_in_bulk(const WarpTile<T, M, N>& tile, T alpha, T* corner, I
     for (int e = 0; e < 2 * M; ++e) {
       const auto& part = tile.c[e / 2][j].at;
       T& first = outgoing[lane % 4 * 2 + e % 2][e / 2 * 16 + lane / 4 * 2];
-      reinterpret_cast<Pair<T>&>(first) = {alpha * part[0][e % 2], alpha * part[1][e % 2]};
+      reinterpret_cast<Pair<T>&>(first) = {scaled(alpha, convert<T>(part[0][e % 2])),
+                                           scaled(alpha, convert<T>(part[1][e % 2]))};
     }
     show_stores_to_copy_engine();
     __syncwarp();
-    if (lane < 8) bulk_add(corner + (8 * j + lane) * ld, outgoing[lane], warp_rows);
+    if (lane < 8) bulk_add(corner + (8 * j + lane) * ld, outgoing[lane], warp_rows<T> * sizeof(T));
   }
 }
 
 template <class Stage, class T>
 __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedule, Shared<T>& shared) {
-  constexpr int warp_cols = 32;
+  constexpr int warp_cols = large_block<T> / 4;
   constexpr int skew_cycles = 1000;  // so that the two warps of a scheduler do not reach a block's end together
   const int slabs = product.depth.template spans<slab_depth>();
   const int warp = threadIdx.x / 32;
-  const int row = warp / 4 * warp_rows;
+  const int row = warp / 4 * warp_rows<T>;
   const int col = warp % 4 * warp_cols;
-  const Stage reader(row, col);
+  const Stage reader(row, col, product.a.conjugated, product.b.conjugated);
   Position at;
   shared.full[0].wait(0);
   for (const long long end = clock64() + (row > 0 ? skew_cycles : 0); clock64() < end;) continue;
@@ -130,7 +134,7 @@ __device__ void multiply_slabs(const Product<T>& product, const Schedule& schedu
       }
       return shared.slabs[at.stage];
     };
-    WarpTile<T, warp_rows / 16, warp_cols / 8> tile;
+    WarpTile<T, warp_rows<T> / 16, warp_cols / 8> tile;
     tile.add(reader, slabs, next, [](int) {});
     const Target<T> to = shared.targets[at.stage];
     release();
@@ -148,7 +152,7 @@ template <class T, bool A_DEEP, bool B_DEEP>
 __global__ void __launch_bounds__(multiplying_threads + copying_threads, 1)
     gemm_large(const __grid_constant__ Product<T> product, const Schedule schedule) {
 #if __CUDA_ARCH__ >= 900
-  using Reader = Stage<T, large_block, large_block, A_DEEP, B_DEEP>;
+  using Reader = Stage<T, large_block<T>, large_block<T>, A_DEEP, B_DEEP>;
   Shared<T>& shared = *held_shared(dynamic_shared<Shared<T>>());
   if (threadIdx.x < stages) {
     shared.full[threadIdx.x].init(copying_threads + 1);
@@ -188,6 +192,7 @@ void launch_large_blocks(GpuWorker& on, const Product<T>& product, int blocks) {
   if (held > 0) check(cudaEventRecord(on.turn, on.stream), "ending a turn");
 }
 
-template void launch_large_blocks(GpuWorker&, const Product<double>&, int);
+#define INSTANTIATE(T) template decltype(launch_large_blocks<T>) launch_large_blocks<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets::cuda

@@ -1,6 +1,7 @@
-// gemm in blocks of 64 x 64, or half that for skinny shapes. This is also the plain form.
+// gemm in blocks of 64 x 64, or 128 x 32 for skinny shapes; of 32 x 32 for complex numbers. This is also the plain
+// form.
 //
-// Four warps take a quarter each, and meet at a barrier for every slab. When C has too few blocks to fill the card, the
+// Four warps take a square each, and meet at a barrier for every slab. When C has too few blocks to fill the card, the
 // depth is split as well: each split writes its own sum, and a second kernel adds them in a fixed order.
 #include "codelets/cuda/product.cuh"
 
@@ -10,8 +11,7 @@ namespace {
 constexpr int threads = 128;
 constexpr int stages = 3;
 constexpr int fewest_slabs_a_split = 8;
-
-constexpr int blocks_an_sm(int rows, int cols) { return rows == cols ? 3 : 4; }  // as the registers allow
+constexpr int blocks_an_sm = 3;  // as the registers allow
 
 struct Spans {
   Span rows, cols;
@@ -25,12 +25,12 @@ __device__ Spans own_block(const Product<T>& product, int large_done) {
     return {product.rows.template span<ROWS>(block.x), product.cols.template span<COLS>(block.y)};
   }
   const auto half = [](const Span& whole, int which) {
-    const int skip = which * small_block;
-    return Span{whole.piece, whole.offset + skip, min(small_block, whole.size - skip), whole.start + skip};
+    const int skip = which * small_block<T>;
+    return Span{whole.piece, whole.offset + skip, min(small_block<T>, whole.size - skip), whole.start + skip};
   };
-  const int2 block = BlockOrder<large_block>(product)[large_done + blockIdx.x / 4];
-  Span rows = half(product.rows.template span<large_block>(block.x), blockIdx.x % 2);
-  const Span cols = half(product.cols.template span<large_block>(block.y), blockIdx.x / 2 % 2);
+  const int2 block = BlockOrder<large_block<T>>(product)[large_done + blockIdx.x / 4];
+  Span rows = half(product.rows.template span<large_block<T>>(block.x), blockIdx.x % 2);
+  const Span cols = half(product.cols.template span<large_block<T>>(block.y), blockIdx.x / 2 % 2);
   const bool outside =
       product.part == Part::lower ? rows.start < cols.start : product.part == Part::upper && rows.start > cols.start;
   if (outside || cols.size <= 0) rows.size = 0;
@@ -38,7 +38,7 @@ __device__ Spans own_block(const Product<T>& product, int large_done) {
 }
 
 template <class T, int ROWS, int COLS, bool A_DEEP, bool B_DEEP>
-__global__ void __launch_bounds__(threads, blocks_an_sm(ROWS, COLS))
+__global__ void __launch_bounds__(threads, blocks_an_sm)
     gemm_small(const __grid_constant__ Product<T> product, int large_done, T* sums) {
   using Reader = Stage<T, ROWS, COLS, A_DEEP, B_DEEP>;
   if (!enter(product.guard)) return;
@@ -48,14 +48,16 @@ __global__ void __launch_bounds__(threads, blocks_an_sm(ROWS, COLS))
   const int slabs = product.depth.template spans<slab_depth>();
   const int share = divide_up<int>(slabs, gridDim.y);
   const int first = blockIdx.y * share;
-  const int row = threadIdx.x / 64 * (ROWS / 2);
-  const int col = threadIdx.x / 32 % 2 * (COLS / 2);
+  constexpr int side = small_block<T> / 2;
+  const int row = threadIdx.x / 32 / (COLS / side) * side;
+  const int col = threadIdx.x / 32 % (COLS / side) * side;
   if (sums == nullptr && product.beta != T{0}) prefetch<threads, ROWS>(target_of(product, rows, cols));
 
-  WarpTile<T, ROWS / 32, COLS / 16> tile;
+  WarpTile<T, side / 16, side / 8> tile;
   Feeder<T, Reader> feeder(product, rows, cols, first);
   if (first < slabs) {
-    tile.template fetch_and_add<stages>(Reader(row, col), dynamic_shared<T>(), min(share, slabs - first),
+    tile.template fetch_and_add<stages>(Reader(row, col, product.a.conjugated, product.b.conjugated),
+                                        dynamic_shared<T>(), min(share, slabs - first),
                                         [&](T* stage) { feeder.template fill<threads>(stage); });
   }
   Target<T> target = target_of(product, rows, cols);
@@ -77,17 +79,19 @@ __global__ void add_splits(const __grid_constant__ Product<T> product, int large
   const int row = element % ROWS;
   const int col = element / ROWS;
   if (!to.holds(row, col)) return;
-  T sum{};
+  Sum<T> sum{};
 #pragma unroll 8
-  for (int split = 0; split < splits; ++split) sum += sums[(blockIdx.x * splits + split) * (ROWS * COLS) + element];
+  for (int split = 0; split < splits; ++split) {
+    sum = sum + convert<Sum<T>>(sums[(blockIdx.x * splits + split) * (ROWS * COLS) + element]);
+  }
   T& value = to.data[row + col * to.ld];
-  value = to.alpha * sum + (to.beta == T{0} ? T{0} : to.beta * value);
+  value = to.result(sum, to.beta == T{0} ? T{0} : value);
 }
 
 template <int ROWS, int COLS, class T>
 void launch_blocks(GpuWorker& on, const Product<T>& product, int blocks, int large_done) {
   const int slabs = product.depth.template spans<slab_depth>();
-  const int room = blocks_an_sm(ROWS, COLS) * on.card.sms;
+  const int room = blocks_an_sm * on.card.sms;
   const int splits = slabs < 4 * fewest_slabs_a_split ? 1 : std::clamp(room / blocks, 1, slabs / fewest_slabs_a_split);
   T* sums = splits > 1 ? on.scratch<T>(Index{blocks} * splits * ROWS * COLS) : nullptr;
   const Grid grid{dim3(blocks, splits), threads, stages * (ROWS + COLS) * slab_depth * int{sizeof(T)}};
@@ -103,23 +107,25 @@ void launch_blocks(GpuWorker& on, const Product<T>& product, int blocks, int lar
 
 template <class T>
 void launch_small_blocks(GpuWorker& on, const Product<T>& product, int large_done) {
-  constexpr int full = small_block, half = small_block / 2;
+  constexpr int full = small_block<T>;
   if (large_done > 0) {
-    return launch_blocks<full, full>(on, product, 4 * (BlockOrder<large_block>(product).count() - large_done),
+    return launch_blocks<full, full>(on, product, 4 * (BlockOrder<large_block<T>>(product).count() - large_done),
                                      large_done);
   }
-  constexpr double half_block_time = 0.57;
   const int squares = BlockOrder<full>(product).count();
-  const int tall = BlockOrder<full, half>(product).count(), wide = BlockOrder<half, full>(product).count();
-  if (product.part != Part::whole || half_block_time * std::min(tall, wide) >= squares) {
-    launch_blocks<full, full>(on, product, squares, 0);
-  } else if (tall <= wide) {
-    launch_blocks<full, half>(on, product, tall, 0);
-  } else {
-    launch_blocks<half, full>(on, product, wide, 0);
+  if constexpr (!is_complex<T>) {
+    constexpr int twice = 2 * full, half = full / 2;
+    constexpr double skinny_block_time = 1.1;
+    const int tall = BlockOrder<twice, half>(product).count(), wide = BlockOrder<half, twice>(product).count();
+    if (product.part == Part::whole && skinny_block_time * std::min(tall, wide) < squares) {
+      return tall <= wide ? launch_blocks<twice, half>(on, product, tall, 0)
+                          : launch_blocks<half, twice>(on, product, wide, 0);
+    }
   }
+  launch_blocks<full, full>(on, product, squares, 0);
 }
 
-template void launch_small_blocks(GpuWorker&, const Product<double>&, int);
+#define INSTANTIATE(T) template decltype(launch_small_blocks<T>) launch_small_blocks<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets::cuda

@@ -66,12 +66,12 @@ __device__ inline void send_if(bool wanted, int block, void* to, const uint4& va
       "r"(value.w));
 }
 
-/// Starts to add `count` elements from shared to global memory. Addresses and size are multiples of 16 bytes.
-__device__ inline void bulk_add(double* to, const double* from, int count) {
+/// Starts to add doubles from shared to global memory. Addresses and size are multiples of 16 bytes.
+__device__ inline void bulk_add(void* to, const void* from, int bytes) {
   HOPPER_ASM(
       "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;\n"
       "cp.async.bulk.commit_group;" ::"l"(to),
-      "r"(shared_address(from)), "r"(count * 8));
+      "r"(shared_address(from)), "r"(bytes));
 }
 
 __device__ inline void show_stores_to_copy_engine() { HOPPER_ASM("fence.proxy.async.shared::cta;" ::); }

@@ -16,6 +16,10 @@ using runtime::Statuses;
 
 constexpr unsigned all_lanes = ~0U;
 
+/// Complex blocks have half the side of real ones, and so the same flops.
+template <class T>
+constexpr int parts = is_complex<T> ? 2 : 1;
+
 template <class I>
 __host__ __device__ constexpr I divide_up(I value, I step) {
   return (value + step - 1) / step;
@@ -121,19 +125,54 @@ __device__ T* held_shared(T* address) {
 }
 
 /// Loads from global memory or else gives zero, without the branch that would hold up later loads.
-__device__ inline double load_if(bool valid, const double* from) {
-  double value = 0;
-  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %1, 0; @valid ld.global.f64 %0, [%2]; }"
-               : "+d"(value)
-               : "r"(int{valid}), "l"(from)
-               : "memory");
+template <class T>
+__device__ T load_if(bool valid, const T* from) {
+#define LOAD_IF(type, constraint)                                                                    \
+  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %1, 0; @valid ld.global." type " %0, [%2]; }" \
+               : constraint(value)                                                                   \
+               : "r"(int{valid}), "l"(from)                                                          \
+               : "memory")
+  T value{};
+  if constexpr (is_complex<T>) value = {load_if(valid, &from->re), load_if(valid, &from->im)};
+  if constexpr (std::is_same_v<T, double>) LOAD_IF("f64", "+d");
+  if constexpr (std::is_same_v<T, float>) LOAD_IF("f32", "+f");
   return value;
+#undef LOAD_IF
 }
 
-__device__ inline void store_if(bool valid, double* to, double value) {
-  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %0, 0; @valid st.global.f64 [%1], %2; }" ::"r"(int{valid}),
-               "l"(to), "d"(value)
-               : "memory");
+template <class T>
+__device__ void store_if(bool valid, T* to, T value) {
+#define STORE_IF(type, constraint)                                                    \
+  asm volatile("{ .reg .pred valid; setp.ne.b32 valid, %0, 0; @valid st.global." type \
+               " [%1], %2; }" ::"r"(int{valid}),                                      \
+               "l"(to), constraint(value)                                             \
+               : "memory")
+  if constexpr (is_complex<T>) {
+    store_if(valid, &to->re, value.re);
+    store_if(valid, &to->im, value.im);
+  }
+  if constexpr (std::is_same_v<T, double>) STORE_IF("f64", "d");
+  if constexpr (std::is_same_v<T, float>) STORE_IF("f32", "f");
+#undef STORE_IF
+}
+
+/// The value of another lane.
+template <class T>
+__device__ T shuffle(T value, int lane) {
+  if constexpr (is_complex<T>) {
+    return {shuffle(value.re, lane), shuffle(value.im, lane)};
+  } else {
+    return __shfl_sync(all_lanes, value, lane);
+  }
+}
+
+template <class T>
+__device__ T shuffle_xor(T value, int mask) {
+  if constexpr (is_complex<T>) {
+    return {shuffle_xor(value.re, mask), shuffle_xor(value.im, mask)};
+  } else {
+    return __shfl_xor_sync(all_lanes, value, mask);
+  }
 }
 
 template <class T>

@@ -13,14 +13,18 @@ namespace {
 
 constexpr int widest_leaf = 128;         // a thread solves for a column of U
 constexpr int unhindered_threads = 128;  // four warps have a scheduler each
-constexpr int most_rows_a_thread = 8;
+template <class T>
+constexpr int most_rows_a_thread = 8 / parts<T>;
 
-// A thread has registers for 64 elements, and a lane copies one element of a pivot row.
-constexpr int strip_width(int rows_a_thread) { return std::min(32, 64 / rows_a_thread); }
+// A thread has registers for 64 real numbers, and a lane copies one element of a pivot row.
+template <class T>
+constexpr int strip_width(int rows_a_thread) {
+  return std::min(32, 64 / rows_a_thread) / parts<T>;
+}
 
 template <class T, int ROWS, bool CLUSTER>
 class Strips {
-  static constexpr int width = strip_width(ROWS);
+  static constexpr int width = strip_width<T>(ROWS);
   using Vote = Election<T, width, CLUSTER>;
 
  public:
@@ -137,7 +141,7 @@ class Strips {
 #pragma unroll
         for (int c = 1; c < width; ++c) {
 #pragma unroll
-          for (int r = 0; r < ROWS; ++r) strip[r][c - 1] = fma(-multipliers[r], pivot.values[c], strip[r][c]);
+          for (int r = 0; r < ROWS; ++r) strip[r][c - 1] = multiply_add(-multipliers[r], pivot.values[c], strip[r][c]);
         }
         offer_best_row(strip, column + 1);
       }
@@ -194,7 +198,8 @@ class Strips {
 #pragma unroll
       for (int solved = 0; solved < width; ++solved) {
 #pragma unroll
-        for (int i = solved + 1; i < width; ++i) values[i] = fma(-shared_.lower[solved][i], values[solved], values[i]);
+        for (int i = solved + 1; i < width; ++i)
+          values[i] = multiply_add(-shared_.lower[solved][i], values[solved], values[i]);
       }
 #pragma unroll
       for (int i = 0; i < width; i += 2) {
@@ -227,8 +232,29 @@ class Strips {
     }
   };
 
+  // With the columns of U from `first` on.
+  template <int COLUMNS>
+  __device__ void subtract_product(Patch<COLUMNS>& values, const Patch<width>& lower, int first) const {
+    Fragment<Sum<T>> sums[COLUMNS / 4];
+#pragma unroll
+    for (int e = 0; e < COLUMNS / 4; ++e) sums[e] = convert_all<Sum<T>>(values.parts[e % 2][e / 2]);
+#pragma unroll
+    for (int k = 0; k < width / 8; ++k) {
+#pragma unroll
+      for (int e = 0; e < COLUMNS / 4; ++e) {
+        const auto upper =
+            *reinterpret_cast<const Pair<T>*>(&shared_.upper[first + e / 2 * 8 + lane_g()][8 * k + 2 * lane_t()]);
+        sums[e] =
+            mma(convert_all<Sum<T>>(lower.parts[e % 2][k]), convert_all<Sum<T>>(Pair<T>{-upper.x, -upper.y}), sums[e]);
+      }
+    }
+#pragma unroll
+    for (int e = 0; e < COLUMNS / 4; ++e) values.parts[e % 2][e / 2] = convert_all<T>(sums[e]);
+  }
+
   __device__ void update(int rest) const {
-    constexpr int batch = width == 32 ? 16 : 32;  // columns, which are loaded while the batch before them is computed
+    constexpr int batch =
+        (ROWS <= 2 ? 16 : 32) / parts<T>;  // columns, which are loaded while the batch before them is computed
     const auto fetch = [](T& value, T* at, bool valid) { value = load_if(valid, at); };
 #pragma unroll 1
     for (int turn = 0; turn < ROWS; ++turn) {
@@ -250,18 +276,7 @@ class Strips {
       for (int done = 0; done < rest; done += batch) {
         Patch<batch> values = next;
         if (done + batch < rest) next.for_each(rows, across_, done + batch, rest, fetch);
-#pragma unroll
-        for (int k = 0; k < width / 8; ++k) {
-#pragma unroll
-          for (int j = 0; j < batch / 8; ++j) {
-            const auto upper =
-                *reinterpret_cast<const Pair<T>*>(&shared_.upper[done + 8 * j + lane_g()][8 * k + 2 * lane_t()]);
-#pragma unroll
-            for (int i = 0; i < 2; ++i) {
-              values.parts[i][j] = mma(lower.parts[i][k], Pair<T>{-upper.x, -upper.y}, values.parts[i][j]);
-            }
-          }
-        }
+        subtract_product(values, lower, done);
         values.for_each(rows, across_, done, rest, [](T& value, T* at, bool valid) { store_if(valid, at, value); });
       }
     }
@@ -294,13 +309,8 @@ Grid team_grid(int blocks) {
 }
 
 bool fits_large_cluster(GpuWorker& on) {
-  static const bool fits = [&] {
-    const auto* kernel = reinterpret_cast<const void*>(factor_strips<double, 2, true>);
-    const LaunchConfig config(on, kernel, team_grid<double, 2, true>(largest_cluster));
-    int clusters = 0;
-    check(cudaOccupancyMaxActiveClusters(&clusters, kernel, &config), "sizing a cluster");
-    return clusters > 0;
-  }();
+  static const bool fits = fits_cluster(on, reinterpret_cast<const void*>(factor_strips<double, 2, true>),
+                                        team_grid<double, 2, true>(largest_cluster));
   return fits;
 }
 
@@ -311,15 +321,16 @@ struct Team {
 };
 
 // The fewer rows a thread has, the wider are its strips, and the fewer passes the leaf takes.
+template <class T>
 Team choose_team(GpuWorker& on, Index rows) {
   const bool clusters = use_hopper(on) && fits_large_cluster(on);
-  for (int each = 1; clusters && each <= most_rows_a_thread; each *= 2) {
+  for (int each = 1; clusters && each <= most_rows_a_thread<T>; each *= 2) {
     const auto wanted = static_cast<Index>(std::bit_ceil<std::uint64_t>(divide_up<Index>(rows, unhindered_threads)));
     const Index blocks = std::clamp<Index>(wanted, 2, largest_cluster);  // a block alone may not send to itself
     const Index threads = each == 1 ? unhindered_threads : team_threads;
     if (rows <= largest_cluster * threads * each) return {each, static_cast<int>(blocks), true};
   }
-  for (int each = 4; each <= most_rows_a_thread;
+  for (int each = 4; each <= most_rows_a_thread<T>;
        each *= 2) {  // wider strips need more shared memory than some cards have
     const Index blocks = divide_up<Index>(rows, team_threads * each);
     if (blocks <= on.card.sms) return {each, static_cast<int>(blocks), false};
@@ -333,7 +344,7 @@ void launch_strips(GpuWorker& on, const Team& team, Leaf<T>& leaf) {
   if (team.cluster) {
     launch(on, factor_strips<T, ROWS, true>, team_grid<T, ROWS, true>(team.blocks), leaf, rows_a_block);
   } else if constexpr (ROWS >= 4) {
-    leaf.board = on.scratch<Offer<T, strip_width(ROWS)>>(2 * team.blocks);
+    leaf.board = on.scratch<Offer<T, strip_width<T>(ROWS)>>(2 * team.blocks);
     launch(on, factor_strips<T, ROWS, false>, team_grid<T, ROWS, false>(team.blocks), leaf, rows_a_block);
   }
 }
@@ -342,8 +353,9 @@ void launch_strips(GpuWorker& on, const Team& team, Leaf<T>& leaf) {
 }  // namespace cuda
 
 // The more rows a block has, the sooner its updates take longer than launches of gemm would.
-Index bodies::lu_leaf_width(GpuWorker& on, Index rows) {
-  const int each = cuda::choose_team(on, rows).rows_a_thread;
+template <class T>
+Index bodies::lu_leaf_width(GpuWorker& on, Block<T> a) {
+  const int each = cuda::choose_team<T>(on, a.rows).rows_a_thread;
   return each == 0 ? cuda::streamed_width : each <= 2 ? cuda::widest_leaf : cuda::widest_leaf / 2;
 }
 
@@ -351,7 +363,7 @@ template <class T>
 void bodies::lu_leaf(GpuWorker& on, Block<T> a, Index col, Block<Index> pivots, Index first) {
   using namespace cuda;
   const ScratchScope scope(on);
-  const Team team = choose_team(on, a.rows);
+  const Team team = choose_team<T>(on, a.rows);
   Leaf<T> leaf{make_pieces(on, a.block(0, col, a.rows, pivots.rows)), make_strided(pivots), first, on.statuses};
   switch (team.rows_a_thread) {
     case 1:
@@ -364,7 +376,7 @@ void bodies::lu_leaf(GpuWorker& on, Block<T> a, Index col, Block<Index> pivots, 
       launch_strips<4>(on, team, leaf);
       break;
     case 8:
-      launch_strips<8>(on, team, leaf);
+      launch_strips<most_rows_a_thread<T>>(on, team, leaf);
       break;
     default:
       launch_streamed(on, leaf);
@@ -373,6 +385,9 @@ void bodies::lu_leaf(GpuWorker& on, Block<T> a, Index col, Block<Index> pivots, 
   swap_rows(on, Direction::forward, pivots, a, first);
 }
 
-template void bodies::lu_leaf(GpuWorker&, Block<double>, Index, Block<Index>, Index);
+#define INSTANTIATE(T)                                        \
+  template Index bodies::lu_leaf_width(GpuWorker&, Block<T>); \
+  template void bodies::lu_leaf(GpuWorker&, Block<T>, Index, Block<Index>, Index);
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

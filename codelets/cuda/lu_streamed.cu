@@ -4,10 +4,11 @@
 namespace tilery::codelets::cuda {
 namespace {
 
-constexpr int blocks_an_sm = 3;
+template <class T>
+constexpr int blocks_an_sm = is_complex<T> ? 2 : 3;
 
 template <class T>
-__global__ void __launch_bounds__(team_threads, blocks_an_sm) factor_streamed(const __grid_constant__ Leaf<T> leaf) {
+__global__ void __launch_bounds__(team_threads, blocks_an_sm<T>) factor_streamed(const __grid_constant__ Leaf<T> leaf) {
   using Vote = Election<T, streamed_width, false>;
   using Row = typename Vote::Row;
   __shared__ typename Vote::Side sides[2];
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(team_threads, blocks_an_sm) factor_streamed(co
         const T multiplier = at[-across] = divisor.divide(eliminated);
 #pragma unroll
         for (int c = 0; c + 1 < streamed_width; ++c) {
-          mine.values[c] = fma(-multiplier, pivot.values[c + 1], mine.values[c]);
+          mine.values[c] = multiply_add(-multiplier, pivot.values[c + 1], mine.values[c]);
           store_if(column + c < cols, at + c * across, mine.values[c]);
         }
       }
@@ -60,11 +61,12 @@ __global__ void __launch_bounds__(team_threads, blocks_an_sm) factor_streamed(co
 
 template <class T>
 void launch_streamed(GpuWorker& on, Leaf<T> leaf) {
-  const int blocks = blocks_an_sm * on.card.sms;
+  const int blocks = blocks_an_sm<T> * on.card.sms;
   leaf.board = on.scratch<Offer<T, streamed_width>>(2 * blocks);
   launch(on, factor_streamed<T>, {.blocks = dim3(blocks), .threads = team_threads, .cooperative = true}, leaf);
 }
 
-template void launch_streamed(GpuWorker&, Leaf<double>);
+#define INSTANTIATE(T) template decltype(launch_streamed<T>) launch_streamed<T>;
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets::cuda

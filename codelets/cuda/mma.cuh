@@ -5,6 +5,7 @@
 // t supplies any two, if they are the same for A and B. With 2t and 2t + 1, a fragment of C can serve as one of A.
 #pragma once
 
+#include "codelets/cuda/hopper.cuh"
 #include "codelets/cuda/launch.cuh"
 
 namespace tilery::codelets::cuda {
@@ -14,7 +15,7 @@ __device__ inline int lane_g() { return lane_id() / 4; }
 __device__ inline int lane_t() { return lane_id() % 4; }
 
 template <class T>
-struct alignas(2 * sizeof(T)) Pair {
+struct alignas(sizeof(T) < 8 ? 8 : 16) Pair {
   T x, y;
 };
 
@@ -23,6 +24,27 @@ template <class T>
 struct Fragment {
   T at[2][2];
 };
+
+/// What products are made and summed in. Hopper's tensor cores are as fast in double precision as its other cores are
+/// in single.
+template <class T>
+using Sum = std::conditional_t<compiling_for_hopper, Wide<T>, T>;
+
+template <class To, class T>
+__device__ Pair<To> convert_all(const Pair<T>& pair) {
+  return {convert<To>(pair.x), convert<To>(pair.y)};
+}
+
+template <class T, class Map>
+__device__ auto map(const Fragment<T>& a, Map map_one) {
+  return Fragment<decltype(map_one(T{}))>{
+      {{map_one(a.at[0][0]), map_one(a.at[0][1])}, {map_one(a.at[1][0]), map_one(a.at[1][1])}}};
+}
+
+template <class To, class T>
+__device__ Fragment<To> convert_all(const Fragment<T>& a) {
+  return map(a, [](T x) { return convert<To>(x); });
+}
 
 #if __CUDA_ARCH__ >= 900
 __device__ inline Fragment<double> mma(const Fragment<double>& a, const Pair<double>& b, Fragment<double> c) {
@@ -48,5 +70,20 @@ __device__ Fragment<T> mma(const Fragment<T>& a, const Pair<T>& b, Fragment<T> c
   return c;
 }
 #endif
+
+/// Four real products.
+template <class R>
+__device__ Fragment<Complex<R>> mma(const Fragment<Complex<R>>& a, const Pair<Complex<R>>& b, Fragment<Complex<R>> c) {
+  const auto re = [](Complex<R> x) { return x.re; };
+  const auto im = [](Complex<R> x) { return x.im; };
+  const Pair<R> b_re{b.x.re, b.y.re}, b_im{b.x.im, b.y.im};
+  Fragment<R> c_re = mma(map(a, re), b_re, map(c, re));
+  Fragment<R> c_im = mma(map(a, re), b_im, map(c, im));
+  c_re = mma(map(a, im), Pair<R>{-b_im.x, -b_im.y}, c_re);
+  c_im = mma(map(a, im), b_re, c_im);
+#pragma unroll
+  for (int e = 0; e < 4; ++e) c.at[e / 2][e % 2] = {c_re.at[e / 2][e % 2], c_im.at[e / 2][e % 2]};
+  return c;
+}
 
 }  // namespace tilery::codelets::cuda

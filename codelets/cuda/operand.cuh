@@ -63,7 +63,7 @@ struct Operand {
   Index ld;
   T* const* far_table;  // in GPU memory, if there are more pieces than fit here
   int row_pieces;
-  bool transposed;
+  bool transposed, conjugated;
   bool aligned;  // every line of every piece starts on 16 bytes
   T* table[inline_pieces];
 
@@ -83,7 +83,12 @@ bool aligned(const T* address, Index ld) {
 
 template <class T>
 Operand<T> make_operand(GpuWorker& on, const Block<T>& a, const Cut& rows, const Cut& cols) {
-  Operand<T> operand{.ld = a.ld, .far_table = nullptr, .row_pieces = 0, .transposed = a.transposed, .aligned = true};
+  Operand<T> operand{.ld = a.ld,
+                     .far_table = nullptr,
+                     .row_pieces = 0,
+                     .transposed = a.transposed,
+                     .conjugated = a.conjugated,
+                     .aligned = true};
   std::vector<T*> pieces;
   for (Index col = 0; col < cols.extent; col += col == 0 ? cols.first : cols.tile) {
     for (Index row = 0; row < rows.extent; row += row == 0 ? rows.first : rows.tile) {

@@ -6,7 +6,7 @@
 
 namespace tilery::codelets::cuda {
 
-/// C = alpha A B^T + beta C, on a part of C, which is not transposed.
+/// C = alpha A B^T + beta C, on a part of C, which is neither transposed nor conjugated.
 template <class T>
 struct Product {
   Cut rows, cols, depth;
@@ -68,6 +68,11 @@ struct Target {
   bool aligned;
   T alpha, beta;
 
+  /// The new value of an element.
+  __device__ T result(Sum<T> product, T old) const {
+    return convert<T>(scaled(convert<Sum<T>>(alpha), product) + convert<Sum<T>>(scaled(beta, old)));
+  }
+
   __device__ bool holds(int row, int col) const {
     const int first = part == Part::lower ? col : 0;
     const int end = col >= cols ? 0 : part == Part::upper ? min(rows, col + 1) : rows;
@@ -119,8 +124,7 @@ __device__ void store(const WarpTile<T, M, N>& tile, int row, int col, const Tar
       }
     };
     const auto combine = [&](Pair<T>& value, T*, int i, int e) {
-      value = {to.alpha * tile.c[i][j].at[0][e] + to.beta * value.x,
-               to.alpha * tile.c[i][j].at[1][e] + to.beta * value.y};
+      value = {to.result(tile.c[i][j].at[0][e], value.x), to.result(tile.c[i][j].at[1][e], value.y)};
     };
     if (in_pairs) {
       if (reads) for_each([](Pair<T>& value, T* at, int, int) { value = *reinterpret_cast<Pair<T>*>(at); });
@@ -180,8 +184,10 @@ void with_flags(bool x, bool y, Use use) {
   x ? with_y(std::true_type{}) : with_y(std::false_type{});
 }
 
-constexpr int large_block = 128;
-constexpr int small_block = 64;
+template <class T>
+constexpr int large_block = 128 / parts<T>;
+template <class T>
+constexpr int small_block = large_block<T> / 2;
 
 /// Computes the first `count` large blocks.
 template <class T>
@@ -189,7 +195,5 @@ void launch_large_blocks(GpuWorker& on, const Product<T>& product, int count);
 /// Computes, in small blocks, what follows the first `large_done` large ones.
 template <class T>
 void launch_small_blocks(GpuWorker& on, const Product<T>& product, int large_done);
-template <class T>
-void call_cublas(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T beta, Block<T> c);
 
 }  // namespace tilery::codelets::cuda

@@ -35,17 +35,31 @@ struct Progress : runtime::Signals {
     }
   }
 
-  /// For one thread. A value can also travel in two counters of its own, which takes no fence and half the time.
-  __device__ void send(int slot, double value) const {
-    word(2 * slot) = base + static_cast<unsigned>(__double2hiint(value));
-    word(2 * slot + 1) = base + static_cast<unsigned>(__double2loint(value));
+  /// For one thread. A value can also travel in counters of its own, 4 bytes in each, which takes no fence and half the
+  /// time.
+  template <class T>
+  __device__ void send(int slot, T value) const {
+    unsigned pieces[sizeof(T) / 4];
+    memcpy(pieces, &value, sizeof(T));
+#pragma unroll
+    for (int i = 0; i < std::ssize(pieces); ++i) word(std::ssize(pieces) * slot + i) = base + pieces[i];
   }
 
   /// A thread that is in no hurry leaves the memory to those that are.
-  __device__ double receive(int slot, bool hurry) const {
+  template <class T>
+  __device__ T receive(int slot, bool hurry) const {
     while (true) {
-      const std::uint64_t high = word(2 * slot), low = word(2 * slot + 1);
-      if (min(high, low) >= base) return __hiloint2double(static_cast<int>(high), static_cast<int>(low));
+      unsigned pieces[sizeof(T) / 4];
+      bool arrived = true;
+#pragma unroll
+      for (int i = 0; i < std::ssize(pieces); ++i) {
+        const std::uint64_t counter = word(std::ssize(pieces) * slot + i);
+        arrived &= counter >= base;
+        pieces[i] = static_cast<unsigned>(counter);
+      }
+      T value;
+      memcpy(&value, pieces, sizeof(T));
+      if (arrived) return value;
       if (!hurry) __nanosleep(500);
     }
   }

@@ -5,19 +5,13 @@
 
 namespace tilery::codelets::cuda {
 
-/// Starts to copy WIDTH elements to shared memory.
-template <int WIDTH, class T>
-__device__ void copy_async(T* to, const T* from) {
+/// Starts to copy 16 aligned bytes to shared memory.
+__device__ inline void copy_word_async(void* to, const void* from) {
 #if __CUDA_ARCH__ >= 800
   const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (WIDTH * sizeof(T) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from), "n"(WIDTH * sizeof(T))
-                 : "memory");
-  }
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
 #else
-  for (int i = 0; i < WIDTH; ++i) to[i] = from[i];
+  *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
 #endif
 }
 
@@ -32,6 +26,13 @@ __device__ void copy_or_clear_async(T* to, const T* from, bool valid) {
 #else
   *to = valid ? *from : T{};
 #endif
+}
+
+/// A complex element is aligned only as its parts are.
+template <class R>
+__device__ void copy_or_clear_async(Complex<R>* to, const Complex<R>* from, bool valid) {
+  copy_or_clear_async(&to->re, &from->re, valid);
+  copy_or_clear_async(&to->im, &from->im, valid);
 }
 
 __device__ inline void commit_copies() {
@@ -63,7 +64,7 @@ struct Slab {
 
   __device__ static int offset(int line, int position) {
     const int turn = line / LINE_STEP;
-    return line * length + (position ^ ((turn & 1) << 3 | (turn & 2) << 1));
+    return line * length + (position ^ ((turn & 1) * (sizeof(T) == 16 ? 3 : 8) | (turn & 2) << 1));
   }
 
   /// Starts to fill the slab from `rows` x `depth` elements, and with zeros beyond them. For THREADS threads together.
@@ -75,9 +76,11 @@ struct Slab {
         copy_or_clear_async(to, source, (line < valid_lines) & (position < valid_length));
       });
     } else if (aligned) {
-      for_each_copy<THREADS, 2>(slab, from, ld, [](T* to, const T* source, int, int) { copy_async<2>(to, source); });
+      for_each_copy<THREADS, 16 / sizeof(T)>(slab, from, ld,
+                                             [](T* to, const T* source, int, int) { copy_word_async(to, source); });
     } else {
-      for_each_copy<THREADS, 1>(slab, from, ld, [](T* to, const T* source, int, int) { copy_async<1>(to, source); });
+      for_each_copy<THREADS, 1>(slab, from, ld,
+                                [](T* to, const T* source, int, int) { copy_or_clear_async(to, source, true); });
     }
   }
 

@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(gathering_threads)
   if (!enter(guard)) return;
   T* copy = copies + Index{blockIdx.x} * a.rows.extent;
   const auto pass = [&](auto load, auto store) {
-    constexpr int at_once = 8;
+    constexpr int at_once = 8 / parts<T>;
     for (int first = threadIdx.x; first < a.rows.extent; first += at_once * gathering_threads) {
       T values[at_once];
 #pragma unroll
@@ -144,6 +144,7 @@ void bodies::swap_rows(GpuWorker& on, Direction direction, Block<Index> pivots, 
          on.scratch<T>(gatherers * rows));
 }
 
-template void bodies::swap_rows(GpuWorker&, Direction, Block<Index>, Block<double>, Index);
+#define INSTANTIATE(T) template void bodies::swap_rows(GpuWorker&, Direction, Block<Index>, Block<T>, Index);
+TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
 }  // namespace tilery::codelets

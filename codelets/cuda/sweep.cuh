@@ -1,4 +1,5 @@
-// What trsm and the Cholesky tile share. Both solve X L^T = B for X, in blocks of 64 x 64, in a single launch.
+// What trsm and the Cholesky tile share. Both solve X L^T = B for X, in blocks of 64 x 64, or 32 x 32 complex numbers,
+// in a single launch.
 //
 // A thread block draws a ticket for a block of X, subtracts from it the products of the blocks before it in its row as
 // they become ready, substitutes with L's diagonal block, and counts up its row's progress.
@@ -25,8 +26,8 @@ constexpr int sweep_stages = 2;
 template <class T>
 struct alignas(16) Strip {
   using Row = T[8 + 2];
-  using Column = T[sweep_block + 2];
-  Row given[sweep_block];
+  using Column = T[sweep_block<T> + 2];
+  Row given[sweep_block<T>];
   Column solved[8];
 
   __device__ static Pair<T>& pair(T& first) { return reinterpret_cast<Pair<T>&>(first); }
@@ -34,9 +35,9 @@ struct alignas(16) Strip {
 
 /// A block of X, in a thread block's registers.
 template <class T, bool X_DEEP, bool L_DEEP>
-class SweepBlock : WarpTile<T, 1, sweep_squares> {
-  using Reader = Stage<T, sweep_block, sweep_block, X_DEEP, L_DEEP>;
-  using WarpTile<T, 1, sweep_squares>::c;
+class SweepBlock : WarpTile<T, 1, sweep_squares<T>> {
+  using Reader = Stage<T, sweep_block<T>, sweep_block<T>, X_DEEP, L_DEEP>;
+  using WarpTile<T, 1, sweep_squares<T>>::c;
   static constexpr int column_pitch = std::extent_v<typename Strip<T>::Column>;
 
  public:
@@ -58,40 +59,42 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
       const int valid = (row >= rows ? 0 : lower ? row + 1 : cols) - 2 * lane_t();
       const T* at = &from(row, 2 * lane_t());
 #pragma unroll
-      for (int j = 0; j < sweep_squares; ++j, at += 8 * from.across) {
-        c[0][j].at[r][0] = load_if(8 * j < valid, at);
-        c[0][j].at[r][1] = load_if(8 * j + 1 < valid, at + from.across);
+      for (int j = 0; j < sweep_squares<T>; ++j, at += 8 * from.across) {
+        c[0][j].at[r][0] = convert<Sum<T>>(load_if(8 * j < valid, at));
+        c[0][j].at[r][1] = convert<Sum<T>>(load_if(8 * j + 1 < valid, at + from.across));
       }
     }
   }
 
   __device__ void scale(T factor) {
 #pragma unroll
-    for (int e = 0; e < 4 * sweep_squares; ++e) c[0][e / 4].at[e / 2 % 2][e % 2] *= factor;
+    for (auto& part : c[0]) part = map(part, [&](Sum<T> x) { return scaled(convert<Sum<T>>(factor), x); });
   }
 
   /// Adds X L^T, of `rows` x `depth` and `cols` x `depth` elements. The sum runs in the direction of the sweep, so it
   /// gives the same bits however its terms became ready.
   __device__ void add_product(const Strided<T>& x, const Strided<T>& l, int rows, int cols, int depth, bool forward,
-                              bool x_aligned, bool l_aligned) {
+                              bool x_aligned, bool l_aligned, bool l_conjugated) {
     const int slabs = divide_up(depth, slab_depth);
     int k = forward ? 0 : (slabs - 1) * slab_depth;
-    this->template fetch_and_add<sweep_stages>(Reader(warp_row(), 0), stages(), slabs, [&](T* stage) {
-      Reader::A::template fill<sweep_threads>(stage, &x(0, k), X_DEEP ? x.down : x.across, rows, depth - k, x_aligned);
-      Reader::B::template fill<sweep_threads>(stage + Reader::A::size, &l(0, k), L_DEEP ? l.down : l.across, cols,
-                                              depth - k, l_aligned);
-      k += forward ? slab_depth : -slab_depth;
-    });
+    this->template fetch_and_add<sweep_stages>(
+        Reader(warp_row(), 0, false, l_conjugated), stages(), slabs, [&](T* stage) {
+          Reader::A::template fill<sweep_threads<T>>(stage, &x(0, k), X_DEEP ? x.down : x.across, rows, depth - k,
+                                                     x_aligned);
+          Reader::B::template fill<sweep_threads<T>>(stage + Reader::A::size, &l(0, k), L_DEEP ? l.down : l.across,
+                                                     cols, depth - k, l_aligned);
+          k += forward ? slab_depth : -slab_depth;
+        });
   }
 
   /// Puts the columns back to front.
   __device__ void reverse() {
 #pragma unroll
-    for (int e = 0; e < 2 * sweep_squares; ++e) {
-      T& one = c[0][e / 2].at[e % 2][0];
-      T& other = c[0][sweep_squares - 1 - e / 2].at[e % 2][1];
-      const T moved = __shfl_xor_sync(all_lanes, one, 3);
-      one = __shfl_xor_sync(all_lanes, other, 3);
+    for (int e = 0; e < 2 * sweep_squares<T>; ++e) {
+      auto& one = c[0][e / 2].at[e % 2][0];
+      auto& other = c[0][sweep_squares<T> - 1 - e / 2].at[e % 2][1];
+      const auto moved = shuffle_xor(one, 3);
+      one = shuffle_xor(other, 3);
       other = moved;
     }
   }
@@ -111,26 +114,27 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
     const auto end = [&](int r) { return held(r >= rows ? 0 : below ? r : cols); };
     const int ends[2] = {end(row), end(row + 1)};
 #pragma unroll 1
-    for (int q = 0; q < sweep_squares; ++q, col += 8, at += 8 * across) {
+    for (int q = 0; q < sweep_squares<T>; ++q, col += 8, at += 8 * across) {
 #pragma unroll
       for (int r = 0; r < 2; ++r) {
-        Strip<T>::pair(given[r * std::extent_v<typename Strip<T>::Row>]) = {c[0][0].at[r][0], c[0][0].at[r][1]};
+        Strip<T>::pair(given[r * std::extent_v<typename Strip<T>::Row>]) = {convert<T>(c[0][0].at[r][0]),
+                                                                            convert<T>(c[0][0].at[r][1])};
       }
       solve(q);
       const Pair<T> first = Strip<T>::pair(solved[0]), second = Strip<T>::pair(solved[column_pitch]);
       const Fragment<T> x{{{first.x, second.x}, {first.y, second.y}}};
-      Pair<T> right[sweep_squares];
+      Pair<T> right[sweep_squares<T>];
 #pragma unroll
-      for (int ahead = 1; ahead < sweep_squares; ++ahead) right[ahead] = factors(q, ahead);
+      for (int ahead = 1; ahead < sweep_squares<T>; ++ahead) right[ahead] = factors(q, ahead);
 #pragma unroll
       for (int e = 0; e < 4; ++e) {
         store_if(((col + e % 2) ^ flip) < ends[e / 2], at + e / 2 * to.down + e % 2 * across, x.at[e / 2][e % 2]);
       }
       // The later columns move up to the front, so this loop need not be unrolled.
 #pragma unroll
-      for (int ahead = 1; ahead < sweep_squares; ++ahead) {
+      for (int ahead = 1; ahead < sweep_squares<T>; ++ahead) {
         if (ahead % 2 == 0 && q + ahead >= needed) break;
-        c[0][ahead - 1] = mma(x, right[ahead], c[0][ahead]);
+        c[0][ahead - 1] = mma(convert_all<Sum<T>>(x), convert_all<Sum<T>>(right[ahead]), c[0][ahead]);
       }
     }
   }
@@ -158,7 +162,7 @@ class SweepBlock : WarpTile<T, 1, sweep_squares> {
       }
       __syncwarp();
     };
-    sweep(to, rows, cols, flip, false, sweep_squares, solve, [&](int q, int ahead) {
+    sweep(to, rows, cols, flip, false, sweep_squares<T>, solve, [&](int q, int ahead) {
       return *reinterpret_cast<const Pair<T>*>(own_factors + 64 * (l.index(q, q) + ahead));
     });
   }

@@ -1,6 +1,7 @@
 // The vocabulary of the C++ API: sizes, precisions, options and errors.
 #pragma once
 
+#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <stdexcept>
@@ -19,12 +20,31 @@ inline constexpr Index largest_span = Index{1} << 52;
 
 /// The precisions that the library is built for.
 template <class T>
-concept Scalar = std::same_as<T, double>;
+concept DoubleScalar = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
+template <class T>
+concept Scalar = DoubleScalar<T> || std::same_as<T, float> || std::same_as<T, std::complex<float>>;
+
+/// The type of a scalar's parts.
+template <class T>
+using Real = decltype(std::abs(T{}));
+
+/// For a parameter that takes whatever converts to the matrices' type.
+template <class T>
+using Value = std::type_identity_t<T>;
 
 enum class Op { none, transpose, adjoint };
 enum class Uplo { lower, upper };
 enum class Side { left, right };
 enum class Diag { non_unit, unit };
+enum class Norm { one, infinity, max, frobenius };
+
+/// Why a mixed-precision solver factored in double precision after all.
+enum class Fallback { none, out_of_range, factorization_failed, no_convergence };
+
+struct Refinement {
+  Fallback fallback = Fallback::none;
+  Index iterations = 0;
+};
 
 /// The base of all that Tilery throws, beside std::bad_alloc.
 struct TILERY_API Error : std::runtime_error {

@@ -28,15 +28,17 @@ Index remember(Index code, const char* routine, std::string_view message) {
 int CheckedCall::choose(const char* name, char letter, std::string_view letters) const {
   const char upper = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
   const std::size_t found = letters.find(upper);
-  if (found != std::string_view::npos) return static_cast<int>(found);
+  if (found != std::string_view::npos && letter != ' ') return static_cast<int>(found);
   const int code = static_cast<unsigned char>(letter);
   const auto value = code >= ' ' && code <= '~' ? fmt::format("'{}' ({})", letter, code) : std::to_string(code);
-  throw InvalidArgument(name, fmt::format("{} is {}, but must be one of {}", name, value, fmt::join(letters, ", ")));
+  std::string allowed(letters);
+  std::erase(allowed, ' ');
+  throw InvalidArgument(name, fmt::format("{} is {}, but must be one of {}", name, value, fmt::join(allowed, ", ")));
 }
 
-void CheckedCall::size(const char* name, Index value) const {
-  if (value < 0 || value > largest_dimension) {
-    throw InvalidArgument(name, fmt::format("{} is {}, but must be from 0 to {}", name, value, largest_dimension));
+void CheckedCall::size(const char* name, Index value, Index most) const {
+  if (value < 0 || value > most) {
+    throw InvalidArgument(name, fmt::format("{} is {}, but must be from 0 to {}", name, value, most));
   }
 }
 
@@ -51,6 +53,18 @@ void CheckedCall::leading_dimension(const char* name, Index ld, Index rows, Inde
   if (ld > most) throw InvalidArgument(name, fmt::format("{} is {}, but must be at most {}", name, ld, most));
 }
 
+// Counted from 1.
+Index CheckedCall::position(std::string_view name) const {
+  Index count = 1;
+  for (std::string_view rest = parameters_;; ++count) {
+    const std::size_t end = rest.find_first_of(",)");
+    if (end == std::string_view::npos) return count;
+    const std::string_view declaration = rest.substr(0, end);
+    if (declaration.substr(declaration.rfind(' ') + 1) == name) return count;
+    rest.remove_prefix(end + 1);
+  }
+}
+
 Index CheckedCall::code_of_exception() const noexcept {
   try {
     throw;
@@ -58,8 +72,7 @@ Index CheckedCall::code_of_exception() const noexcept {
     return remember(error.info(), routine_, error.what());
   } catch (const InvalidArgument& error) {
     const std::string_view name = error.argument() == std::string_view("pivots") ? "ipiv" : error.argument();
-    const auto position = std::find(parameters_.begin(), parameters_.end(), name) - parameters_.begin() + 1;
-    return remember(-position, routine_, error.what());
+    return remember(-position(name), routine_, error.what());
   } catch (const InvalidSetting& error) {
     return remember(TILERY_ERROR_SETTING, routine_, error.what());
   } catch (const std::bad_alloc&) {

@@ -1,184 +1,119 @@
-// The C API. Arguments are checked in LAPACK's order, so that the first wrong one is reported.
+// The functions of the C API.
 #include "tilery/tilery.h"
 
-#include "interfaces/c/checked_call.hpp"
+#include "interfaces/c/routines.hpp"
 
-namespace tilery::c {
-namespace {
+using namespace tilery::c;  // NOLINT(google-build-using-namespace)
 
-template <class T>
-Index gemm(const char* routine, char transa, char transb, Index m, Index n, Index k, T alpha, const T* a, Index lda,
-           const T* b, Index ldb, T beta, T* c, Index ldc) {
-  return CheckedCall(routine, {"transa", "transb", "m", "n", "k", "alpha", "a", "lda", "b", "ldb", "beta", "c", "ldc"})
-      .run([&](const CheckedCall& call) {
-        const Op op_a = call.op("transa", transa);
-        const Op op_b = call.op("transb", transb);
-        call.size("m", m);
-        call.size("n", n);
-        call.size("k", k);
-        const auto left =
-            op_a == Op::none ? call.matrix("a", a, m, k, "lda", lda) : call.matrix("a", a, k, m, "lda", lda);
-        const auto right =
-            op_b == Op::none ? call.matrix("b", b, k, n, "ldb", ldb) : call.matrix("b", b, n, k, "ldb", ldb);
-        tilery::gemm(op_a, op_b, alpha, left, right, beta, call.matrix("c", c, m, n, "ldc", ldc)).wait();
-      });
-}
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define DEFINE(name, parameters, body)                                                  \
+  int64_t name parameters {                                                             \
+    return CheckedCall(#name, #parameters).run([&](const CheckedCall& call) { body; }); \
+  }
 
-template <class T>
-Index syrk(const char* routine, char uplo, char trans, Index n, Index k, T alpha, const T* a, Index lda, T beta, T* c,
-           Index ldc) {
-  return CheckedCall(routine, {"uplo", "trans", "n", "k", "alpha", "a", "lda", "beta", "c", "ldc"})
-      .run([&](const CheckedCall& call) {
-        const Uplo triangle = call.uplo(uplo);
-        const Op op = call.op("trans", trans);
-        call.size("n", n);
-        call.size("k", k);
-        const auto factor =
-            op == Op::none ? call.matrix("a", a, n, k, "lda", lda) : call.matrix("a", a, k, n, "lda", lda);
-        tilery::syrk(triangle, op, alpha, factor, beta, call.matrix("c", c, n, n, "ldc", ldc)).wait();
-      });
-}
-
-template <class T>
-Index trsm(const char* routine, char side, char uplo, char transa, char diag, Index m, Index n, T alpha, const T* a,
-           Index lda, T* b, Index ldb) {
-  return CheckedCall(routine, {"side", "uplo", "transa", "diag", "m", "n", "alpha", "a", "lda", "b", "ldb"})
-      .run([&](const CheckedCall& call) {
-        const Side where = call.side(side);
-        const Uplo triangle = call.uplo(uplo);
-        const Op op = call.op("transa", transa);
-        const Diag diagonal = call.diag(diag);
-        call.size("m", m);
-        call.size("n", n);
-        const Index order = where == Side::left ? m : n;
-        const auto matrix = call.matrix("a", a, order, order, "lda", lda);
-        tilery::trsm(where, triangle, op, diagonal, alpha, matrix, call.matrix("b", b, m, n, "ldb", ldb)).wait();
-      });
-}
-
-template <class T>
-Index trtri(const char* routine, char uplo, char diag, Index n, T* a, Index lda) {
-  return CheckedCall(routine, {"uplo", "diag", "n", "a", "lda"}).run([&](const CheckedCall& call) {
-    const Uplo triangle = call.uplo(uplo);
-    const Diag diagonal = call.diag(diag);
-    call.size("n", n);
-    tilery::trtri(triangle, diagonal, call.matrix("a", a, n, n, "lda", lda)).wait();
-  });
-}
-
-template <class T>
-Index potrf(const char* routine, char uplo, Index n, T* a, Index lda) {
-  return CheckedCall(routine, {"uplo", "n", "a", "lda"}).run([&](const CheckedCall& call) {
-    const Uplo triangle = call.uplo(uplo);
-    call.size("n", n);
-    tilery::potrf(triangle, call.matrix("a", a, n, n, "lda", lda)).wait();
-  });
-}
-
-// potrs or posv, which have the same parameters.
-template <class A, class T, class Solve>
-Index positive_solve(const char* routine, Solve solve, char uplo, Index n, Index nrhs, A* a, Index lda, T* b,
-                     Index ldb) {
-  return CheckedCall(routine, {"uplo", "n", "nrhs", "a", "lda", "b", "ldb"}).run([&](const CheckedCall& call) {
-    const Uplo triangle = call.uplo(uplo);
-    call.size("n", n);
-    call.size("nrhs", nrhs);
-    const auto matrix = call.matrix("a", a, n, n, "lda", lda);
-    solve(triangle, matrix, call.matrix("b", b, n, nrhs, "ldb", ldb)).wait();
-  });
-}
-
-template <class T>
-Index getrf(const char* routine, Index m, Index n, T* a, Index lda, Index* ipiv) {
-  return CheckedCall(routine, {"m", "n", "a", "lda", "ipiv"}).run([&](const CheckedCall& call) {
-    call.size("m", m);
-    call.size("n", n);
-    const auto matrix = call.matrix("a", a, m, n, "lda", lda);
-    tilery::getrf(matrix, call.pivots(ipiv, std::min(m, n))).wait();
-  });
-}
-
-template <class T>
-Index getrs(const char* routine, char trans, Index n, Index nrhs, const T* a, Index lda, const Index* ipiv, T* b,
-            Index ldb) {
-  return CheckedCall(routine, {"trans", "n", "nrhs", "a", "lda", "ipiv", "b", "ldb"}).run([&](const CheckedCall& call) {
-    const Op op = call.op("trans", trans);
-    call.size("n", n);
-    call.size("nrhs", nrhs);
-    const auto factors = call.matrix("a", a, n, n, "lda", lda);
-    const auto pivots = call.pivots(ipiv, n);
-    tilery::getrs(op, factors, pivots, call.matrix("b", b, n, nrhs, "ldb", ldb)).wait();
-  });
-}
-
-template <class T>
-Index gesv(const char* routine, Index n, Index nrhs, T* a, Index lda, Index* ipiv, T* b, Index ldb) {
-  return CheckedCall(routine, {"n", "nrhs", "a", "lda", "ipiv", "b", "ldb"}).run([&](const CheckedCall& call) {
-    call.size("n", n);
-    call.size("nrhs", nrhs);
-    const auto matrix = call.matrix("a", a, n, n, "lda", lda);
-    const auto pivots = call.pivots(ipiv, n);
-    tilery::gesv(matrix, pivots, call.matrix("b", b, n, nrhs, "ldb", ldb)).wait();
-  });
-}
-
-}  // namespace
-}  // namespace tilery::c
-
-namespace api = tilery::c;
-
-int64_t tilery_set(const char* name, const char* value) {
-  return api::CheckedCall(__func__, {"name", "value"}).run([&](const api::CheckedCall& call) {
-    call.not_null("name", name);
-    call.not_null("value", value);
-    tilery::Settings settings = tilery::settings();
-    settings.set(name, value);
-    tilery::configure(settings);
-  });
-}
+DEFINE(tilery_set, (const char* name, const char* value), set(call, name, value))
 
 int64_t tilery_release_memory() {
-  return api::CheckedCall(__func__, {}).run([](const api::CheckedCall&) { tilery::release_memory(); });
+  return CheckedCall(__func__, "").run([](const CheckedCall&) { tilery::release_memory(); });
 }
 
-int64_t tilery_dgemm(char transa, char transb, int64_t m, int64_t n, int64_t k, double alpha, const double* a,
-                     int64_t lda, const double* b, int64_t ldb, double beta, double* c, int64_t ldc) {
-  return api::gemm(__func__, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
+// clang-format off
+#define COMMON(p, T, R, mqr, gqr, lan) \
+  DEFINE(tilery_##p##gemm, (char transa, char transb, int64_t m, int64_t n, int64_t k, T alpha, const T* a, \
+                            int64_t lda, const T* b, int64_t ldb, T beta, T* c, int64_t ldc), \
+         gemm(call, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)) \
+  DEFINE(tilery_##p##symm, (char side, char uplo, int64_t m, int64_t n, T alpha, const T* a, int64_t lda, \
+                            const T* b, int64_t ldb, T beta, T* c, int64_t ldc), \
+         symm(call, tilery::symm<T>, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc)) \
+  DEFINE(tilery_##p##syrk, (char uplo, char trans, int64_t n, int64_t k, T alpha, const T* a, int64_t lda, T beta, \
+                            T* c, int64_t ldc), \
+         syrk(call, tilery::syrk<T>, symmetric_letters<T>, uplo, trans, n, k, alpha, a, lda, beta, c, ldc)) \
+  DEFINE(tilery_##p##syr2k, (char uplo, char trans, int64_t n, int64_t k, T alpha, const T* a, int64_t lda, \
+                             const T* b, int64_t ldb, T beta, T* c, int64_t ldc), \
+         syr2k(call, tilery::syr2k<T>, symmetric_letters<T>, uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc)) \
+  DEFINE(tilery_##p##trmm, (char side, char uplo, char transa, char diag, int64_t m, int64_t n, T alpha, \
+                            const T* a, int64_t lda, T* b, int64_t ldb), \
+         trsm(call, tilery::trmm<T>, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb)) \
+  DEFINE(tilery_##p##trsm, (char side, char uplo, char transa, char diag, int64_t m, int64_t n, T alpha, \
+                            const T* a, int64_t lda, T* b, int64_t ldb), \
+         trsm(call, tilery::trsm<T>, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb)) \
+  DEFINE(tilery_##p##trtrs, (char uplo, char trans, char diag, int64_t n, int64_t nrhs, const T* a, int64_t lda, \
+                             T* b, int64_t ldb), \
+         trtrs(call, uplo, trans, diag, n, nrhs, a, lda, b, ldb)) \
+  DEFINE(tilery_##p##trtri, (char uplo, char diag, int64_t n, T* a, int64_t lda), \
+         trtri(call, uplo, diag, n, a, lda)) \
+  DEFINE(tilery_##p##lauum, (char uplo, int64_t n, T* a, int64_t lda), \
+         potrf(call, tilery::lauum<T>, uplo, n, a, lda)) \
+  DEFINE(tilery_##p##potrf, (char uplo, int64_t n, T* a, int64_t lda), \
+         potrf(call, tilery::potrf<T>, uplo, n, a, lda)) \
+  DEFINE(tilery_##p##potrs, (char uplo, int64_t n, int64_t nrhs, const T* a, int64_t lda, T* b, int64_t ldb), \
+         posv(call, tilery::potrs<T>, uplo, n, nrhs, a, lda, b, ldb)) \
+  DEFINE(tilery_##p##posv, (char uplo, int64_t n, int64_t nrhs, T* a, int64_t lda, T* b, int64_t ldb), \
+         posv(call, tilery::posv<T>, uplo, n, nrhs, a, lda, b, ldb)) \
+  DEFINE(tilery_##p##potri, (char uplo, int64_t n, T* a, int64_t lda), \
+         potrf(call, tilery::potri<T>, uplo, n, a, lda)) \
+  DEFINE(tilery_##p##getrf, (int64_t m, int64_t n, T* a, int64_t lda, int64_t* ipiv), \
+         getrf(call, m, n, a, lda, ipiv)) \
+  DEFINE(tilery_##p##getrs, (char trans, int64_t n, int64_t nrhs, const T* a, int64_t lda, const int64_t* ipiv, \
+                             T* b, int64_t ldb), \
+         getrs(call, trans, n, nrhs, a, lda, ipiv, b, ldb)) \
+  DEFINE(tilery_##p##gesv, (int64_t n, int64_t nrhs, T* a, int64_t lda, int64_t* ipiv, T* b, int64_t ldb), \
+         gesv(call, n, nrhs, a, lda, ipiv, b, ldb)) \
+  DEFINE(tilery_##p##getri, (int64_t n, T* a, int64_t lda, const int64_t* ipiv), \
+         getri(call, n, a, lda, ipiv)) \
+  DEFINE(tilery_##p##geqrf, (int64_t m, int64_t n, T* a, int64_t lda, T* tau), \
+         geqrf(call, m, n, a, lda, tau)) \
+  DEFINE(tilery_##p##mqr, (char side, char trans, int64_t m, int64_t n, int64_t k, const T* a, int64_t lda, \
+                           const T* tau, T* c, int64_t ldc), \
+         unmqr(call, side, trans, m, n, k, a, lda, tau, c, ldc)) \
+  DEFINE(tilery_##p##gqr, (int64_t m, int64_t n, int64_t k, T* a, int64_t lda, const T* tau), \
+         ungqr(call, m, n, k, a, lda, tau)) \
+  DEFINE(tilery_##p##gels, (char trans, int64_t m, int64_t n, int64_t nrhs, T* a, int64_t lda, T* b, int64_t ldb), \
+         gels(call, trans, m, n, nrhs, a, lda, b, ldb)) \
+  DEFINE(tilery_##p##lange, (char norm, int64_t m, int64_t n, const T* a, int64_t lda, R* value), \
+         lange(call, norm, m, n, a, lda, value)) \
+  DEFINE(tilery_##p##lan, (char norm, char uplo, int64_t n, const T* a, int64_t lda, R* value), \
+         lanhe(call, norm, uplo, n, a, lda, value)) \
+  DEFINE(tilery_##p##lantr, (char norm, char uplo, char diag, int64_t m, int64_t n, const T* a, int64_t lda, \
+                             R* value), \
+         lantr(call, norm, uplo, diag, m, n, a, lda, value)) \
+  DEFINE(tilery_##p##gecon, (char norm, int64_t n, const T* a, int64_t lda, R anorm, R* rcond), \
+         gecon(call, norm, n, a, lda, anorm, rcond)) \
+  DEFINE(tilery_##p##pocon, (char uplo, int64_t n, const T* a, int64_t lda, R anorm, R* rcond), \
+         pocon(call, uplo, n, a, lda, anorm, rcond)) \
+  DEFINE(tilery_##p##trcon, (char norm, char uplo, char diag, int64_t n, const T* a, int64_t lda, R* rcond), \
+         trcon(call, norm, uplo, diag, n, a, lda, rcond)) \
+  DEFINE(tilery_##p##getrf_logdet, (int64_t n, const T* a, int64_t lda, const int64_t* ipiv, T* sign, R* log_abs), \
+         getrf_logdet(call, n, a, lda, ipiv, sign, log_abs)) \
+  DEFINE(tilery_##p##potrf_logdet, (int64_t n, const T* a, int64_t lda, R* log_abs), \
+         potrf_logdet(call, n, a, lda, log_abs))
+COMMON(s, float, float, ormqr, orgqr, lansy)
+COMMON(d, double, double, ormqr, orgqr, lansy)
+COMMON(c, tilery_complex_float, float, unmqr, ungqr, lanhe)
+COMMON(z, tilery_complex_double, double, unmqr, ungqr, lanhe)
 
-int64_t tilery_dsyrk(char uplo, char trans, int64_t n, int64_t k, double alpha, const double* a, int64_t lda,
-                     double beta, double* c, int64_t ldc) {
-  return api::syrk(__func__, uplo, trans, n, k, alpha, a, lda, beta, c, ldc);
-}
+#define COMPLEX(p, T, R) \
+  DEFINE(tilery_##p##hemm, (char side, char uplo, int64_t m, int64_t n, T alpha, const T* a, int64_t lda, \
+                            const T* b, int64_t ldb, T beta, T* c, int64_t ldc), \
+         symm(call, tilery::hemm<T>, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc)) \
+  DEFINE(tilery_##p##herk, (char uplo, char trans, int64_t n, int64_t k, R alpha, const T* a, int64_t lda, R beta, \
+                            T* c, int64_t ldc), \
+         syrk(call, tilery::herk<T>, "N C", uplo, trans, n, k, alpha, a, lda, beta, c, ldc)) \
+  DEFINE(tilery_##p##her2k, (char uplo, char trans, int64_t n, int64_t k, T alpha, const T* a, int64_t lda, \
+                             const T* b, int64_t ldb, R beta, T* c, int64_t ldc), \
+         syr2k(call, tilery::her2k<T>, "N C", uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc))
+COMPLEX(c, tilery_complex_float, float)
+COMPLEX(z, tilery_complex_double, double)
 
-int64_t tilery_dtrsm(char side, char uplo, char transa, char diag, int64_t m, int64_t n, double alpha, const double* a,
-                     int64_t lda, double* b, int64_t ldb) {
-  return api::trsm(__func__, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb);
-}
+#define MIXED(p, T) \
+  DEFINE(tilery_##p##gesv_mixed, (int64_t n, int64_t nrhs, T* a, int64_t lda, int64_t* ipiv, const T* b, \
+                                  int64_t ldb, T* x, int64_t ldx, int64_t* iter), \
+         gesv_mixed(call, n, nrhs, a, lda, ipiv, b, ldb, x, ldx, iter)) \
+  DEFINE(tilery_##p##posv_mixed, (char uplo, int64_t n, int64_t nrhs, T* a, int64_t lda, const T* b, int64_t ldb, \
+                                  T* x, int64_t ldx, int64_t* iter), \
+         posv_mixed(call, uplo, n, nrhs, a, lda, b, ldb, x, ldx, iter))
+MIXED(d, double)
+MIXED(z, tilery_complex_double)
 
-int64_t tilery_dtrtri(char uplo, char diag, int64_t n, double* a, int64_t lda) {
-  return api::trtri(__func__, uplo, diag, n, a, lda);
-}
-
-int64_t tilery_dpotrf(char uplo, int64_t n, double* a, int64_t lda) { return api::potrf(__func__, uplo, n, a, lda); }
-
-int64_t tilery_dpotrs(char uplo, int64_t n, int64_t nrhs, const double* a, int64_t lda, double* b, int64_t ldb) {
-  return api::positive_solve(__func__, tilery::potrs<double>, uplo, n, nrhs, a, lda, b, ldb);
-}
-
-int64_t tilery_dposv(char uplo, int64_t n, int64_t nrhs, double* a, int64_t lda, double* b, int64_t ldb) {
-  return api::positive_solve(__func__, tilery::posv<double>, uplo, n, nrhs, a, lda, b, ldb);
-}
-
-int64_t tilery_dgetrf(int64_t m, int64_t n, double* a, int64_t lda, int64_t* ipiv) {
-  return api::getrf(__func__, m, n, a, lda, ipiv);
-}
-
-int64_t tilery_dgetrs(char trans, int64_t n, int64_t nrhs, const double* a, int64_t lda, const int64_t* ipiv, double* b,
-                      int64_t ldb) {
-  return api::getrs(__func__, trans, n, nrhs, a, lda, ipiv, b, ldb);
-}
-
-int64_t tilery_dgesv(int64_t n, int64_t nrhs, double* a, int64_t lda, int64_t* ipiv, double* b, int64_t ldb) {
-  return api::gesv(__func__, n, nrhs, a, lda, ipiv, b, ldb);
-}
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)

@@ -3,33 +3,59 @@
 
 #include <tilery/tilery.hpp>
 
+#include <algorithm>
 #include <stdexcept>
+#include <variant>
 
 namespace tilery::cli {
+
+using Complex = std::complex<double>;
 
 struct BadInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Throws BadInput if this machine could not solve a system of that size.
+void require_memory(Index rows, Index cols, Index element);
+
 /// An owned matrix while the host works on it.
+template <class T>
 class Dense {
  public:
-  /// Zeros. Throws BadInput if this machine could not solve a system of that size.
-  Dense(Index rows, Index cols);
+  /// Zeros.
+  Dense(Index rows, Index cols) : matrix_(allocate(rows, cols)), data_(matrix_.data()) {}
+
+  /// Of element(row, col).
+  template <class Element>
+  Dense(Index rows, Index cols, Element element) : Dense(rows, cols) {
+    for_each([&](Index row, Index col) { (*this)(row, col) = element(row, col); });
+  }
 
   [[nodiscard]] Index rows() const { return matrix_.rows(); }
   [[nodiscard]] Index cols() const { return matrix_.cols(); }
-  double& operator()(Index row, Index col) const { return data_[row + col * rows()]; }
+  T& operator()(Index row, Index col) const { return data_[row + col * rows()]; }
+
+  /// In the order of memory.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (Index col = 0; rows() > 0 && col < cols(); ++col) {
+      for (Index row = 0; row < rows(); ++row) visit(row, col);
+    }
+  }
 
   /// For the library. Call its wait() before reading elements again.
-  [[nodiscard]] const Matrix<double>& matrix() const { return matrix_; }
-
-  [[nodiscard]] Dense clone() const;
-  void assign(const Dense& other) const;
+  [[nodiscard]] const Matrix<T>& matrix() const { return matrix_; }
 
  private:
-  Matrix<double> matrix_;
-  double* data_;
+  static Matrix<T> allocate(Index rows, Index cols) {
+    require_memory(rows, cols, sizeof(T));
+    return {rows, cols};
+  }
+
+  Matrix<T> matrix_;
+  T* data_;
 };
+
+using AnyDense = std::variant<Dense<double>, Dense<Complex>>;
 
 }  // namespace tilery::cli

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -91,7 +92,8 @@ double parse_value(std::string_view word) {
 enum class Symmetry { general, symmetric, skew, hermitian };
 
 struct Header {
-  bool coordinates, pattern;
+  bool coordinates;
+  std::size_t numbers;  // in an entry's value: none for a pattern, and two if it is complex
   Symmetry symmetry;
 };
 
@@ -112,32 +114,49 @@ Header read_banner(Lines& lines) {
   choose(words[1], "object", {"matrix"});
   const Header header{
       choose(words[2], "format", {"array", "coordinate"}) == 1,
-      choose(words[3], "field", {"pattern", "real", "double", "integer"}) == 0,
+      std::array<std::size_t, 5>{0, 1, 1, 1, 2}.at(
+          choose(words[3], "field", {"pattern", "real", "double", "integer", "complex"})),
       static_cast<Symmetry>(choose(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}))};
-  if (header.pattern && !header.coordinates) {
+  if (header.numbers == 0 && !header.coordinates) {
     throw BadInput("an array must have values, so its field cannot be pattern");
   }
   return header;
 }
 
+// From the last words of the line.
+template <class T>
+T parse_entry(const Lines& lines, const Header& header) {
+  if (header.numbers == 0) return 1;
+  const double first = parse_value(lines.words()[lines.words().size() - header.numbers]);
+  if constexpr (std::is_same_v<T, Complex>) return {first, parse_value(lines.words().back())};
+  return first;
+}
+
 // Entries that are given twice add up.
-void add_entry(const Dense& a, Symmetry symmetry, Index row, Index col, double value) {
-  if (symmetry == Symmetry::skew && row == col && value != 0) {
-    throw BadInput("a skew-symmetric matrix must have a zero diagonal");
+template <class T>
+void add_entry(const Dense<T>& a, Symmetry symmetry, Index row, Index col, T value) {
+  T mirrored = symmetry == Symmetry::skew ? -value : value;
+  if constexpr (std::is_same_v<T, Complex>) mirrored = symmetry == Symmetry::hermitian ? std::conj(value) : mirrored;
+  if (row == col && mirrored != value) {
+    throw BadInput(symmetry == Symmetry::skew ? "a skew-symmetric matrix must have a zero diagonal"
+                                              : "a Hermitian matrix must have a real diagonal");
   }
   a(row, col) += value;
-  if (symmetry != Symmetry::general && row != col) a(col, row) += symmetry == Symmetry::skew ? -value : value;
+  if (symmetry != Symmetry::general && row != col) a(col, row) += mirrored;
 }
 
 void next_entry(Lines& lines, Index read, Index count) {
   if (!lines.next_data()) throw BadInput(fmt::format("the file ends after {} of its {} entries", read, count));
 }
 
-void read_coordinates(Lines& lines, const Header& header, const Dense& a, Index count) {
+template <class T>
+void read_coordinates(Lines& lines, const Header& header, const Dense<T>& a, Index count) {
   std::vector<bool> given(header.symmetry == Symmetry::general ? 0 : a.rows() * a.cols());
   for (Index entry = 0; entry < count; ++entry) {
     next_entry(lines, entry, count);
-    lines.expect_words(header.pattern ? 2 : 3, header.pattern ? "a row and a column" : "a row, a column and a value");
+    lines.expect_words(2 + header.numbers, std::array{"a row and a column", "a row, a column and a value",
+                                                      "a row, a column, and a real and an imaginary part"}
+                                               .at(header.numbers));
     const Index row = parse_index(lines.words()[0], "row", 1, a.rows()) - 1;
     const Index col = parse_index(lines.words()[1], "column", 1, a.cols()) - 1;
     if (!given.empty() && row != col) {
@@ -148,25 +167,27 @@ void read_coordinates(Lines& lines, const Header& header, const Dense& a, Index 
       }
       given[row + col * a.rows()] = true;
     }
-    add_entry(a, header.symmetry, row, col, header.pattern ? 1 : parse_value(lines.words()[2]));
+    add_entry(a, header.symmetry, row, col, parse_entry<T>(lines, header));
   }
 }
 
-void read_array(Lines& lines, Symmetry symmetry, const Dense& a) {
+template <class T>
+void read_array(Lines& lines, const Header& header, const Dense<T>& a) {
+  const Symmetry symmetry = header.symmetry;
   const bool general = symmetry == Symmetry::general;
   const Index below = symmetry == Symmetry::skew ? 1 : 0;
   const Index count = general ? a.rows() * a.cols() : (a.rows() - below) * (a.rows() - below + 1) / 2;
   for (Index col = 0, entry = 0; entry < count; ++col) {
     for (Index row = general ? 0 : col + below; row < a.rows(); ++row, ++entry) {
       next_entry(lines, entry, count);
-      lines.expect_words(1, "one value");
-      add_entry(a, symmetry, row, col, parse_value(lines.words()[0]));
+      lines.expect_words(header.numbers, header.numbers == 1 ? "one value" : "a real and an imaginary part");
+      add_entry(a, symmetry, row, col, parse_entry<T>(lines, header));
     }
   }
 }
 
-Dense read(Lines& lines) {
-  const Header header = read_banner(lines);
+template <class T>
+Dense<T> read(Lines& lines, const Header& header) {
   if (!lines.next_data()) throw BadInput("the file ends before its size");
   lines.expect_words(header.coordinates ? 3 : 2, header.coordinates ? "the numbers of rows, columns and entries"
                                                                     : "the numbers of rows and columns");
@@ -175,11 +196,11 @@ Dense read(Lines& lines) {
   if (header.symmetry != Symmetry::general && rows != cols) {
     throw BadInput(fmt::format("the matrix is {} x {}, but with a symmetry it must be square", rows, cols));
   }
-  Dense a(rows, cols);
+  Dense<T> a(rows, cols);
   if (header.coordinates) {
     read_coordinates(lines, header, a, parse_index(lines.words()[2], "number of entries", 0, largest_span));
   } else {
-    read_array(lines, header.symmetry, a);
+    read_array(lines, header, a);
   }
   if (lines.next_data()) throw BadInput("there are more entries than the size line gives");
   return a;
@@ -187,29 +208,33 @@ Dense read(Lines& lines) {
 
 }  // namespace
 
-Dense read_matrix_market(const std::string& path) {
+AnyDense read_matrix_market(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   file.peek();
   if (file.fail() || file.bad()) throw BadInput(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
   Lines lines(file);
   try {
-    return read(lines);
+    const Header header = read_banner(lines);
+    return header.numbers == 2 ? AnyDense(read<Complex>(lines, header)) : read<double>(lines, header);
   } catch (const BadInput& error) {
     throw BadInput(fmt::format("{}: line {}: {}", path, std::max<Index>(1, lines.number()), error.what()));
   }
 }
 
-void write_matrix_market(const std::string& path, const Dense& a) {
+template <class T>
+void write_matrix_market(const std::string& path, const Dense<T>& a) {
+  constexpr bool complex = std::is_same_v<T, Complex>;
   namespace fs = std::filesystem;
   // A device or a pipe cannot be replaced, and a link is written through.
   const bool direct = fs::exists(path) && !fs::is_regular_file(path);
   const std::string target = direct ? path : fs::weakly_canonical(path).string();
   const std::string temporary = direct ? path : fmt::format("{}.{}.partial", target, getpid());
   std::ofstream file(temporary);
-  file << fmt::format("%%MatrixMarket matrix array real general\n{} {}\n", a.rows(), a.cols());
-  for (Index col = 0; col < a.cols(); ++col) {
-    for (Index row = 0; row < a.rows(); ++row) file << fmt::format("{}\n", a(row, col));
-  }
+  file << fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n", complex ? "complex" : "real", a.rows(),
+                      a.cols());
+  a.for_each([&](Index row, Index col) {
+    file << fmt::format(complex ? "{} {}\n" : "{}\n", std::real(a(row, col)), std::imag(a(row, col)));
+  });
   file.close();
   if (!file || (!direct && std::rename(temporary.c_str(), target.c_str()) != 0)) {
     const std::string reason = std::strerror(errno);
@@ -217,5 +242,8 @@ void write_matrix_market(const std::string& path, const Dense& a) {
     throw BadInput(fmt::format("cannot write {}: {}", path, reason));
   }
 }
+
+template decltype(write_matrix_market<double>) write_matrix_market<double>;
+template decltype(write_matrix_market<Complex>) write_matrix_market<Complex>;
 
 }  // namespace tilery::cli

@@ -1,4 +1,4 @@
-// Matrix Market files with real, integer or pattern entries.
+// Matrix Market files with real, complex, integer or pattern entries.
 #pragma once
 
 #include <string>
@@ -8,9 +8,10 @@
 namespace tilery::cli {
 
 /// Throws BadInput, with the file's name and the line's number.
-Dense read_matrix_market(const std::string& path);
+AnyDense read_matrix_market(const std::string& path);
 
 /// A file that exists is replaced only once the new one is whole.
-void write_matrix_market(const std::string& path, const Dense& a);
+template <class T>
+void write_matrix_market(const std::string& path, const Dense<T>& a);
 
 }  // namespace tilery::cli

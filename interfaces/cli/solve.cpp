@@ -1,24 +1,24 @@
 #include "interfaces/cli/solve.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <limits>
-#include <random>
-#include <vector>
+
+#include "interfaces/cli/equilibration.hpp"
 
 namespace tilery::cli {
 namespace {
 
-bool may_be_positive_definite(const Dense& a) {
+template <class T>
+bool may_be_positive_definite(const Dense<T>& a) {
   constexpr Index step = 64;  // compares block by block, which keeps both sides in the cache
   for (Index i = 0; i < a.rows(); ++i) {
-    if (!(a(i, i) > 0)) return false;
+    if (!(std::real(a(i, i)) > 0) || std::imag(a(i, i)) != 0) return false;
   }
   for (Index first = 0; first < a.cols(); first += step) {
     for (Index row = first; row < a.rows(); ++row) {
       for (Index col = first; col < std::min(row, first + step); ++col) {
-        if (a(row, col) != a(col, row)) return false;
+        if (a(row, col) != std::conj(a(col, row))) return false;
       }
     }
   }
@@ -26,87 +26,119 @@ bool may_be_positive_definite(const Dense& a) {
 }
 
 // Infinite if the column has a NaN.
-double largest(const Dense& a, Index col) {
+template <class T>
+double largest(const Dense<T>& a, Index col) {
   double result = 0;
   for (Index row = 0; row < a.rows(); ++row) {
-    result =
-        std::isnan(a(row, col)) ? std::numeric_limits<double>::infinity() : std::max(result, std::abs(a(row, col)));
+    const double size = std::abs(a(row, col));
+    result = std::isnan(size) ? std::numeric_limits<double>::infinity() : std::max(result, size);
   }
   return result;
 }
 
-double backward_error(const Dense& a, const Dense& x, const Dense& b) {
-  const Dense difference = b.clone();
+template <class T>
+double backward_error(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b) {
+  const Dense<T> difference(b.rows(), b.cols(), b);
   gemm(Op::none, Op::none, -1, a.matrix(), x.matrix(), 1, difference.matrix());
   difference.matrix().wait();
-  const Dense sums(a.rows(), 1);
-  for (Index col = 0; col < a.cols(); ++col) {
-    for (Index row = 0; row < a.rows(); ++row) sums(row, 0) += std::abs(a(row, col));
-  }
-  const double norm = largest(sums, 0);
+  const double norm_of_a = norm(Norm::infinity, a.matrix());
   double worst = 0;
   for (Index col = 0; col < b.cols(); ++col) {
     const double error = largest(difference, col);
     if (std::isinf(error)) return error;
-    if (error > 0) worst = std::max(worst, error / (norm * largest(x, col) + largest(b, col)));
+    if (error > 0) worst = std::max(worst, error / (norm_of_a * largest(x, col) + largest(b, col)));
   }
   return worst;
 }
 
+// One method on the equilibrated system. It fills in the report, and X if it succeeds.
+template <class T>
+class Attempt {
+ public:
+  Attempt(Report& report, const Dense<T>& a, const Dense<T>& b, Equilibration scales)
+      : report_(report),
+        scales_(std::move(scales)),
+        a_(a.rows(), a.cols(),
+           [&](Index i, Index j) { return scales_.apply(scales_.rows[i] * scales_.cols[j], a(i, j)); }),
+        b_(std::max(a.rows(), a.cols()), b.cols(),
+           [&](Index i, Index j) { return i < b.rows() ? scales_.apply(scales_.rows[i], b(i, j)) : T{}; }) {}
+
+  bool cholesky(const Dense<T>& x) {
+    const double size = norm(Norm::one, a_.matrix());
+    if (!run("cholesky", x, [&] { return posv(Uplo::lower, a_.matrix(), b_.matrix()); })) return false;
+    report_.rcond = pocon(Uplo::lower, a_.matrix(), size);
+    set_determinant(logdet(a_.matrix()));
+    return true;
+  }
+
+  void lu(const Dense<T>& x) {
+    const double size = norm(Norm::one, a_.matrix());
+    const Pivots pivots(a_.rows(), 1);
+    if (!run("lu", x, [&] { return gesv(a_.matrix(), pivots, b_.matrix()); })) {
+      return set_determinant({0, -std::numeric_limits<double>::infinity()});
+    }
+    report_.rcond = gecon(Norm::one, a_.matrix(), size);
+    set_determinant(logdet(a_.matrix(), pivots));
+  }
+
+  void qr(const Dense<T>& x) {
+    if (!run("qr", x, [&] { return gels(Op::none, a_.matrix(), b_.matrix()); })) return;
+    const Index order = std::min(a_.rows(), a_.cols());
+    report_.rcond = trcon(Norm::one, a_.rows() > a_.cols() ? Uplo::upper : Uplo::lower, Diag::non_unit,
+                          a_.matrix().block(0, 0, order, order));
+  }
+
+ private:
+  template <class Call>
+  bool run(const char* method, const Dense<T>& x, Call call) {
+    const Statistics before = statistics();
+    const auto start = std::chrono::steady_clock::now();
+    report_.method = method;
+    report_.info = call().info();
+    b_.matrix().wait();
+    report_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    report_.tasks.cpu_tasks += statistics().cpu_tasks - before.cpu_tasks;
+    report_.tasks.gpu_tasks += statistics().gpu_tasks - before.gpu_tasks;
+    x.for_each([&](Index i, Index j) { x(i, j) = scales_.apply(scales_.cols[i], b_(i, j)); });
+    return report_.info == 0;
+  }
+
+  void set_determinant(const LogDeterminant<T>& scaled) {
+    report_.determinant = {scaled.sign, scaled.log_abs - scales_.log_of_product()};
+  }
+
+  Report& report_;
+  Equilibration scales_;
+  Dense<T> a_, b_;
+};
+
 }  // namespace
 
-Dense random_matrix(Index n, bool positive_definite) {
-  Dense a(n, n);
-  std::mt19937_64 generator(n);
-  const auto draw = [&] { return static_cast<double>(generator() >> 11) * 0x1p-53 - 0.5; };
-  for (Index col = 0; col < n; ++col) {
-    for (Index row = 0; row < n; ++row) a(row, col) = positive_definite && row < col ? a(col, row) : draw();
-    if (positive_definite) a(col, col) += 1 + std::sqrt(n);
+Dense<double> random_matrix(Index n, bool positive_definite) {
+  Dense<double> a(n, n);
+  fill_random(a.matrix(), n);
+  a.matrix().wait();
+  for (Index col = 0; positive_definite && col < n; ++col) {
+    for (Index row = 0; row < col; ++row) a(row, col) = a(col, row);
+    a(col, col) += 2 + 2 * std::sqrt(n);
   }
   return a;
 }
 
-Dense row_sums(const Dense& a) {
-  Dense sums(a.rows(), 1);
-  for (Index col = 0; col < a.cols(); ++col) {
-    for (Index row = 0; row < a.rows(); ++row) sums(row, 0) += a(row, col);
+template <class T>
+Report solve(const Dense<T>& a, const Dense<T>& b, const Dense<T>& x) {
+  Report report{.rows = a.rows(), .cols = a.cols()};
+  if (a.rows() != a.cols()) {
+    // Scaling the longer side would change which solution is the best.
+    Attempt(report, a, b, Equilibration::general(a, a.rows() < a.cols(), a.rows() > a.cols())).qr(x);
+  } else if (!may_be_positive_definite(a) || !Attempt(report, a, b, Equilibration::hermitian(a)).cholesky(x)) {
+    Attempt(report, a, b, Equilibration::general(a, true, true)).lu(x);
   }
-  return sums;
+  if (report.info == 0) report.residual = backward_error(a, x, b);
+  return report;
 }
 
-Solution solve(const Dense& a, const Dense& b) {
-  const Index n = a.rows();
-  const Dense factors = a.clone();
-  const Pivots pivots(n, 1);
-  Solution solution{b.clone()};
-  const Statistics before = statistics();
-  const auto attempt = [&](const char* method, auto call) {
-    const auto start = std::chrono::steady_clock::now();
-    solution.method = method;
-    solution.info = call().info();
-    factors.matrix().wait();
-    solution.x.matrix().wait();
-    solution.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    return solution.info == 0;
-  };
-
-  const bool tried = may_be_positive_definite(a);
-  const bool cholesky =
-      tried && attempt("cholesky", [&] { return posv(Uplo::lower, factors.matrix(), solution.x.matrix()); });
-  if (!cholesky) {
-    if (tried) factors.assign(a);
-    attempt("lu", [&] { return gesv(factors.matrix(), pivots, solution.x.matrix()); });
-  }
-  solution.tasks = {statistics().cpu_tasks - before.cpu_tasks, statistics().gpu_tasks - before.gpu_tasks};
-
-  const Index* partners = pivots.data();
-  for (Index i = 0; i < n; ++i) {
-    solution.logabsdet += (cholesky ? 2 : 1) * std::log(std::abs(factors(i, i)));
-    if ((factors(i, i) < 0) != (!cholesky && partners[i] != i + 1)) solution.sign = -solution.sign;
-  }
-  if (solution.info != 0) solution.sign = 0;
-  solution.residual = solution.info == 0 ? backward_error(a, solution.x, b) : std::numeric_limits<double>::quiet_NaN();
-  return solution;
-}
+template decltype(solve<double>) solve<double>;
+template decltype(solve<Complex>) solve<Complex>;
 
 }  // namespace tilery::cli

@@ -1,0 +1,161 @@
+// The factor objects.
+#include "algorithms/condition.hpp"
+#include "algorithms/qr.hpp"
+#include "algorithms/routines/routine.hpp"
+
+namespace tilery {
+
+using namespace algorithms;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+template <Scalar T>
+Matrix<T> square_clone(const char* routine, const Matrix<T>& a) {
+  Arguments(routine).square_input({"a", a});
+  return clone(a);
+}
+
+}  // namespace
+
+template <Scalar T>
+Cholesky<T>::Cholesky(const Matrix<T>& a, Uplo uplo)
+    : uplo_(uplo),
+      factor_(square_clone("Cholesky", a)),
+      norm_(norm(Norm::one, uplo, factor_)),
+      factored_(potrf(uplo, factor_)) {}
+
+template <Scalar T>
+Matrix<T> Cholesky<T>::solve(const Matrix<T>& b) const {
+  Matrix<T> x = clone(b);
+  potrs(uplo_, factor_, x);
+  return x;
+}
+
+template <Scalar T>
+Matrix<T> Cholesky<T>::inverse() const {
+  const Matrix<T> triangle = clone(factor_);
+  Matrix<T> whole(triangle.rows(), triangle.cols());
+  potri(uplo_, triangle);
+  Graph graph("inverse", elementwise(whole), {in(triangle), out(whole)});
+  const auto lower = as_lower(uplo_, graph.tiles(triangle));
+  codelets::blend(graph, copying<Number<T>>(), lower, graph.tiles(whole));
+  codelets::blend(graph, copying<Number<T>>(above_diagonal), adjoint(lower), graph.tiles(whole));
+  graph.finish();
+  return whole;
+}
+
+template <Scalar T>
+LogDeterminant<T> Cholesky<T>::logdet() const {
+  return tilery::logdet(factor_);
+}
+
+template <Scalar T>
+Real<T> Cholesky<T>::rcond() const {
+  return pocon(uplo_, factor_, norm_);
+}
+
+template <Scalar T>
+LU<T>::LU(const Matrix<T>& a)
+    : factors_(square_clone("LU", a)),
+      pivots_(a.rows(), 1),
+      norm_(norm(Norm::one, factors_)),
+      factored_(getrf(factors_, pivots_)) {}
+
+template <Scalar T>
+Matrix<T> LU<T>::solve(const Matrix<T>& b, Op op) const {
+  Matrix<T> x = clone(b);
+  getrs(op, factors_, pivots_, x);
+  return x;
+}
+
+template <Scalar T>
+Matrix<T> LU<T>::inverse() const {
+  Matrix<T> result = clone(factors_);
+  getri(result, pivots_);
+  return result;
+}
+
+template <Scalar T>
+LogDeterminant<T> LU<T>::logdet() const {
+  if (info() != 0) return {0, -std::numeric_limits<Real<T>>::infinity()};
+  return tilery::logdet(factors_, pivots_);
+}
+
+template <Scalar T>
+Real<T> LU<T>::rcond() const {
+  return info() != 0 ? 0 : gecon(Norm::one, factors_, norm_);
+}
+
+template <Scalar T>
+QR<T>::QR(const Matrix<T>& a)
+    : wide_(a.rows() < a.cols()),
+      factors_(std::max(a.rows(), a.cols()), std::min(a.rows(), a.cols())),
+      tau_(factors_.cols(), 1) {
+  add(wide_ ? Op::adjoint : Op::none, 1, a, 0, factors_);
+  geqrf(factors_, tau_);
+}
+
+template <Scalar T>
+Matrix<T> QR<T>::solve(const Matrix<T>& b) const {
+  const Index m = factors_.rows();
+  const Index n = factors_.cols();
+  Arguments("QR::solve").input({"b", b}, wide_ ? n : m, b.cols(), as_tall_as_a);
+  Matrix<T> x(wide_ ? m : n, b.cols());
+  Graph graph("QR::solve", {Kind::qr, n, 4 * flops<T>(m, n, b.cols())}, {in(factors_), in(tau_), in(b), out(x)});
+  const Reflectors q(graph, graph.tiles(factors_), graph.tiles(tau_));
+  const auto both = graph.workspace<Number<T>>(m, b.cols());
+  q.prepare(graph);
+  codelets::blend(graph, copying<Number<T>>(), graph.tiles(b), both.leading(b.rows(), b.cols()));
+  least_squares(graph, wide_ ? Op::adjoint : Op::none, graph.tiles(factors_), q, both);
+  codelets::blend(graph, copying<Number<T>>(), both.leading(x.rows(), x.cols()), graph.tiles(x));
+  graph.finish();
+  return x;
+}
+
+// R^-1 Q^H, or its adjoint.
+template <Scalar T>
+Matrix<T> QR<T>::inverse() const {
+  const Index m = factors_.rows();
+  const Index n = factors_.cols();
+  const Matrix<T> q = clone(factors_);
+  Matrix<T> result(wide_ ? m : n, wide_ ? n : m);
+  ungqr(q, tau_);
+  Graph graph("QR::inverse", {Kind::solve, n, flops<T>(m, n, n)}, {in(factors_), in(q), out(result)});
+  const auto r = graph.tiles(factors_).leading(n, n);
+  const auto x = apply(wide_ ? Op::adjoint : Op::none, graph.tiles(result));
+  codelets::blend(graph, copying<Number<T>>(), adjoint(graph.tiles(q)), x);
+  stop_if_singular(graph, Diag::non_unit, r);
+  triangular_solve(graph, {Uplo::upper, Diag::non_unit}, {1}, r, x);
+  graph.finish();
+  return result;
+}
+
+template <Scalar T>
+LogDeterminant<T> QR<T>::logdet() const {
+  Arguments("QR::logdet").square_input({"a", wide_ ? factors_.transposed() : factors_});
+  Graph graph("QR::logdet", elementwise(factors_), {in(factors_), in(tau_)});
+  auto product = diagonal_product(graph, graph.tiles(factors_));
+  graph.visit_on_host(reads(graph.tiles(tau_)), [&](const auto& column) {
+    for (Index i = 0; i < column.rows; ++i) {
+      const auto tau = convert<Wide<T>>(column(i, 0));
+      if (tau != Wide<T>{0}) product.sign = -product.sign * (tau / conjugate(tau));  // its reflector's determinant
+    }
+  });
+  return to_determinant<T>(graph.finish(product));
+}
+
+template <Scalar T>
+Real<T> QR<T>::rcond() const {
+  const Index n = factors_.cols();
+  Graph graph("QR::rcond", estimating<T>(n), {in(factors_)});
+  const auto r = graph.tiles(factors_).leading(n, n);
+  return static_cast<Real<T>>(graph.finish(reciprocal_condition(graph, Norm::one, {Uplo::upper, Diag::non_unit}, r)));
+}
+
+#define INSTANTIATE(T)        \
+  template class Cholesky<T>; \
+  template class LU<T>;       \
+  template class QR<T>;
+TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace tilery

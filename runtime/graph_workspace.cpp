@@ -1,0 +1,54 @@
+// The part of Graph for algorithms that need memory of their own, or that steer by what they have computed.
+#include "runtime/graph.hpp"
+#include "runtime/machine.hpp"
+#include "runtime/storage.hpp"
+
+namespace tilery::runtime {
+
+Tiling& Graph::add_workspace(Region region) {
+  const Index size = region.ld * region.cols * region.element;
+  std::shared_ptr<void> memory;
+  Location location;
+  if (on_caller_) {
+    memory = caller_.allocate(size);
+  } else if (device_ >= 0 && size > 0) {
+    memory = Machine::running()->first_gpu_of(GpuSet().set(device_))->pool().lend(size);
+    if (memory) location = {Memory::device, device_};
+  }
+  if (!memory) memory = allocate_on_host(size);
+  region.data = static_cast<std::byte*>(memory.get());
+  workspaces_.push_back(std::make_shared<Tiling>(region, plan_.tile, location, std::move(memory)));
+  if (!on_caller_) call_->keep(workspaces_.back());
+  return *workspaces_.back();
+}
+
+void Graph::bring_to_host(const RawUse& use) {
+  const auto arrival = std::make_shared<Call>(routine_, settings_);
+  use.tiles.for_each(
+      [&](Index, Index, Index index) { send_home(*arrival, use.tiles.tiling->handle(index), host_node, use.access); });
+  arrival->end_submission(nullptr, false);
+  arrival->wait();
+}
+
+void Graph::visit_block(const RawUse& use, const std::function<void(const RawBlock&)>& visit) {
+  if (use.tiles.empty()) return;
+  if (on_caller_) return caller_.visit(use.tiles.at_home(), use.tiles.tiling->region().element, use.access, visit);
+  bring_to_host(use);
+  std::vector<void*> table;
+  if (!call_->doomed()) visit(resolve(use.tiles, host_node, table));
+}
+
+bool Graph::attempt(const std::function<void()>& submit_steps) {
+  const auto state = [&] { return std::tie(guard_, status_, decided_, caller_.status, caller_.stopped); };
+  const std::tuple<StatusTile, StatusTile, bool, Status, bool> before = state();
+  submit_steps();
+  Status outcome = caller_.status;
+  if (status_) {
+    bring_to_host(reads(all_tiles<Status>(*status_)));
+    outcome = *reinterpret_cast<const Status*>(status_->region().data);
+  }
+  state() = before;
+  return outcome.info == 0 && !(call_ && call_->doomed());
+}
+
+}  // namespace tilery::runtime
