@@ -49,18 +49,28 @@ namespace tilery::codelets::blas {
 
 template <class T>
 void gemm(T alpha, const Block<T>& a, const Block<T>& b, T beta, const Block<T>& c) {
+  if (c.rows == 1 && c.cols > 1) return gemm(alpha, transpose(b), transpose(a), beta, transpose(c));
   // The call takes C's layout, so an input is transposed if its own differs.
   const auto op = [&](const Block<T>& input) {
     if (input.transposed == c.transposed) return input.conjugated ? CblasConjNoTrans : CblasNoTrans;
     return input.conjugated ? CblasConjTrans : CblasTrans;
   };
-  const auto call = [&](auto routine, auto first, auto second) {
-    routine(c.transposed ? CblasRowMajor : CblasColMajor, op(a), op(b), c.rows, c.cols, a.cols, first, &a(0, 0), a.ld,
-            &b(0, 0), b.ld, second, &c(0, 0), c.ld);
+  const auto call = [&](auto matrix_routine, auto vector_routine, auto first, auto second) {
+    const CBLAS_ORDER layout = c.transposed ? CblasRowMajor : CblasColMajor;
+    if (c.cols > 1 || b.conjugated) {
+      return matrix_routine(layout, op(a), op(b), c.rows, c.cols, a.cols, first, &a(0, 0), a.ld, &b(0, 0), b.ld, second,
+                            &c(0, 0), c.ld);
+    }
+    // gemm would first pack all of A.
+    const bool same = a.transposed == c.transposed;
+    for (Index i = 0; beta == T{0} && i < c.rows; ++i) c(i, 0) = T{0};  // some versions would multiply a NaN
+    vector_routine(layout, op(a), same ? a.rows : a.cols, same ? a.cols : a.rows, first, &a(0, 0), a.ld, &b(0, 0),
+                   b.down(), second, &c(0, 0), c.down());
   };
-  if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);
-  if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, alpha, beta);
-  if constexpr (is_complex<T>) call(std::is_same_v<T, Wide<T>> ? cblas_zgemm : cblas_cgemm, &alpha, &beta);
+  if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, cblas_sgemv, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, cblas_dgemv, alpha, beta);
+  if constexpr (std::is_same_v<T, Complex<float>>) call(cblas_cgemm, cblas_cgemv, &alpha, &beta);
+  if constexpr (std::is_same_v<T, Complex<double>>) call(cblas_zgemm, cblas_zgemv, &alpha, &beta);
 }
 
 #define INSTANTIATE(T) template decltype(gemm<T>) gemm<T>;

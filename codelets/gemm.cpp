@@ -31,7 +31,8 @@ void share_gemm(CpuWorker& on, Part part, T alpha, const Block<T>& a, const Bloc
     return share_gemm(on, part, alpha, transpose(b), transpose(a), beta, transpose(c));
   }
   const Index flops_a_layer = 2 * c.rows * c.cols;
-  if (const Index share = share_size<T>(a.cols, flops_a_layer); share < a.cols && share >= 2 * c.rows + 2 * c.cols) {
+  if (const Index share = share_size<T>(on, a.cols, flops_a_layer);
+      share < a.cols && share >= 2 * c.rows + 2 * c.cols) {
     const Scratch<T> sums(on, c.rows, c.cols * runtime::divide_up(a.cols, share));
     const auto sum = [&](Index k) { return sums.block(0, k / share * c.cols, c.rows, c.cols); };
     in_shares<T>(on, a.cols, flops_a_layer, [&](CpuWorker& alone, Index k, Index depth) {
@@ -84,7 +85,8 @@ void bodies::gemm(CpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   if (c.conjugated) return gemm(on, part, conjugate(alpha), conj(a), conj(b), conjugate(beta), conj(c));
   if (a.cols == 0) return blend(on, adding(T{0}, beta, part == Part::lower ? lower_band : everywhere), c);
   if (on.shares) return share_gemm(on, part, alpha, a, b, beta, c);
-  if (part == Part::lower) return lower_by_halves(on, alpha, a, b, beta, c, 48);
+  constexpr Index diagonal_square = 48;
+  if (part == Part::lower) return lower_by_halves(on, alpha, a, b, beta, c, diagonal_square);
   for_each_product(a, b, c, [&](bool first, const auto& x, const auto& y, const auto& z) {
     blas::gemm(alpha, x, y, first ? beta : T{1}, z);
   });

@@ -134,10 +134,8 @@ void prepare(Graph& graph, const BlockReflector<T>& q) {
 
 template <class T>
 void reflect(Graph& graph, Op op, const BlockReflector<T>& q, Tiles<T> c) {
-  const auto body = [op, widest = graph.plan().reflector_block, urgent = graph.urgent()](auto& on, auto v, auto top,
-                                                                                         auto s, auto whole) {
+  const auto body = [op, widest = graph.plan().reflector_block](auto& on, auto v, auto top, auto s, auto whole) {
     constexpr Index most_columns = 8192;
-    if (urgent) on.ask_for_help();
     const Direction direction = op == Op::none ? Direction::backward : Direction::forward;
     for_each_block(whole.cols, most_columns, Direction::forward, [&](Index col, Index cols) {
       for_each_block(top.cols, widest, direction, [&](Index first, Index width) {

@@ -14,6 +14,7 @@ using runtime::Block;
 // Larger tiles are halved, which saves multiplying by zeros.
 template <class Worker>
 constexpr Index leaf = bodies::on_gpu<Worker> ? 512 : 32;
+constexpr Index largest_symmetric = 1024;  // which bounds the scratch memory
 
 template <class Worker, class T>
 void multiply_by_triangle(Worker& on, Triangle triangle, T alpha, const Block<T>& a, const Block<T>& b) {
@@ -61,9 +62,19 @@ void square_triangle(Worker& on, const Block<T>& a) {
 template <class Worker, class T>
 void multiply_by_symmetric(Worker& on, bool hermitian, T alpha, const Block<T>& a, const Block<T>& b, T beta,
                            const Block<T>& c) {
+  const Block<T> upper = hermitian ? adjoint(a) : transpose(a);
+  if (a.rows > largest_symmetric) {
+    const Index top = runtime::round_up(a.rows / 2, largest_symmetric), rest = a.rows - top;
+    const auto b_top = b.block(0, 0, top, b.cols), b_rest = b.block(top, 0, rest, b.cols);
+    const auto c_top = c.block(0, 0, top, c.cols), c_rest = c.block(top, 0, rest, c.cols);
+    multiply_by_symmetric(on, hermitian, alpha, a.block(0, 0, top, top), b_top, beta, c_top);
+    multiply_by_symmetric(on, hermitian, alpha, a.block(top, top, rest, rest), b_rest, beta, c_rest);
+    bodies::gemm(on, Part::whole, alpha, upper.block(0, top, top, rest), b_rest, T{1}, c_top);
+    return bodies::gemm(on, Part::whole, alpha, a.block(top, 0, rest, top), b_top, T{1}, c_rest);
+  }
   const Scratch<T> square(on, a.rows, a.rows);
   bodies::blend(on, copying<T>(lower_band), a, square);
-  bodies::blend(on, copying<T>(above_diagonal), hermitian ? adjoint(a) : transpose(a), square);
+  bodies::blend(on, copying<T>(above_diagonal), upper, square);
   if (hermitian && is_complex<T>) bodies::blend(on, making_diagonal_real<T>(), square);
   bodies::gemm(on, Part::whole, alpha, square, b, beta, c);
 }

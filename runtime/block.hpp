@@ -18,7 +18,7 @@ struct RawBlock {
 
   void* base = nullptr;  // one rectangle; or else:
   void* const* table = nullptr;
-  Index tile = 0;
+  Index tile_rows = 0, tile_cols = 0;
   Index table_down = 0, table_across = 0;  // steps in the table
   Index row_offset = 0, col_offset = 0;    // of element (0, 0) in the table's first tile
 };
@@ -32,8 +32,8 @@ struct Block : RawBlock {
     if (table == nullptr) return static_cast<T*>(base) + row * down() + col * across();
     row += row_offset;
     col += col_offset;
-    T* corner = static_cast<T*>(table[row / tile * table_down + col / tile * table_across]);
-    return corner == nullptr ? nullptr : corner + row % tile * down() + col % tile * across();
+    T* corner = static_cast<T*>(table[row / tile_rows * table_down + col / tile_cols * table_across]);
+    return corner == nullptr ? nullptr : corner + row % tile_rows * down() + col % tile_cols * across();
   }
 
   /// What is stored, and what it stands for.
@@ -42,10 +42,10 @@ struct Block : RawBlock {
 
   /// How many rows, or columns, from this one on lie in one rectangle of memory.
   [[nodiscard]] Index rows_together(Index row) const {
-    return table == nullptr ? rows - row : std::min(rows - row, tile - (row + row_offset) % tile);
+    return table == nullptr ? rows - row : std::min(rows - row, tile_rows - (row + row_offset) % tile_rows);
   }
   [[nodiscard]] Index cols_together(Index col) const {
-    return table == nullptr ? cols - col : std::min(cols - col, tile - (col + col_offset) % tile);
+    return table == nullptr ? cols - col : std::min(cols - col, tile_cols - (col + col_offset) % tile_cols);
   }
 
   [[nodiscard]] Block block(Index row, Index col, Index height, Index width) const {
@@ -62,6 +62,7 @@ struct Block : RawBlock {
 template <class T>
 Block<T> transpose(Block<T> block) {
   std::swap(block.rows, block.cols);
+  std::swap(block.tile_rows, block.tile_cols);
   std::swap(block.table_down, block.table_across);
   std::swap(block.row_offset, block.col_offset);
   block.transposed = !block.transposed;

@@ -25,7 +25,7 @@ std::string& last_fault() {
 StatusTile make_status_tile() {
   auto status = std::make_shared<Status>();
   const Region region{reinterpret_cast<std::byte*>(status.get()), 1, 1, 1, sizeof(Status)};
-  return std::make_shared<Tiling>(region, 1, Location{}, std::move(status));
+  return std::make_shared<Tiling>(region, TileShape{}, Location{}, std::move(status));
 }
 
 void Failure::raise() const {

@@ -32,7 +32,7 @@ class Caller {
     if (stopped) return;
     if (gpu_ == nullptr) {
       ++counters().cpu_tasks;
-      CpuWorker worker{{.after = &status}, scheduler_, host_node};
+      CpuWorker worker{{.after = &status}, scheduler_, host_node, false, smallest_share};
       worker.ask_for_help();
       body(worker);
     } else if constexpr (with_cuda) {
@@ -47,6 +47,8 @@ class Caller {
   void finish();
 
  private:
+  static constexpr double smallest_share = 4e5;  // flops
+
   struct Output {
     Region home, copy;
   };

@@ -79,6 +79,7 @@ Situation Graph::survey() {
     if (bytes(region) > bytes(situation.largest)) {
       situation.largest = region;
       situation.device = on_device ? member.location.device : -1;
+      situation.borrowed = member.view->storage->borrowed();
       situation.resident = traces.on_gpu;
       situation.tile = traces.tile;
     }
@@ -124,9 +125,10 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   if (on_caller_) lock_ = {};
   for (Member& member : members()) {
     if (on_caller_ || empty(member.view->region)) {
-      member.tiling = {std::shared_ptr<void>(), &member.inner.emplace(caller_.place(member, *settings_), plan_.tile)};
+      member.tiling = {std::shared_ptr<void>(),
+                       &member.inner.emplace(caller_.place(member, *settings_), plan_.shape())};
     } else {
-      process.hazards().tile(*call_, member, plan_.tile, site.gpus.any() && !plan_.owners.empty());
+      process.hazards().tile(*call_, member, plan_.shape(), site.gpus.any() && !plan_.owners.empty());
       member.written.resize(member.tiling->count());
     }
   }
@@ -222,6 +224,7 @@ void Graph::flush() {
   Task& task = *pending_;
   task.call = call_;
   task.urgency = urgency_;
+  task.shares = urgency_ == Urgency::urgent && plan_.urgent_rows == Range::unbounded;
   task.collect_buffers();
   place(task);
   for (const Step& step : task.steps) {

@@ -63,8 +63,6 @@ class Graph {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
-  [[nodiscard]] bool urgent() const { return urgency_ == Urgency::urgent; }
-
   /// All tiles of one of the operands.
   template <class T>
   Tiles<Number<T>> tiles(const Matrix<T>& matrix) const {
@@ -160,7 +158,9 @@ class Graph {
 
   template <class T>
   static Tiles<T> all_tiles(Tiling& tiling) {
-    return {{&tiling, {0, tiling.rows()}, {0, tiling.cols()}}};
+    return {{&tiling,
+             {0, divide_up(tiling.region().rows, tiling.tile())},
+             {0, divide_up(tiling.region().cols, tiling.tile())}}};
   }
 
   template <class Body, class... Ts>

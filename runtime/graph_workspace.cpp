@@ -17,7 +17,7 @@ Tiling& Graph::add_workspace(Region region) {
   }
   if (!memory) memory = allocate_on_host(size);
   region.data = static_cast<std::byte*>(memory.get());
-  workspaces_.push_back(std::make_shared<Tiling>(region, plan_.tile, location, std::move(memory)));
+  workspaces_.push_back(std::make_shared<Tiling>(region, plan_.shape(), location, std::move(memory)));
   if (!on_caller_) call_->keep(workspaces_.back());
   return *workspaces_.back();
 }

@@ -29,7 +29,7 @@ Hazards::Traces Hazards::traces(const Region& region) const {
     traces.met_gpu |= entry.met_gpu;
     if (entry.region == region && !entry.superseded) {
       traces.on_gpu = entry.on_gpu;
-      traces.tile = entry.tiling->tile();
+      traces.tile = entry.tiling->shape().stack == 1 ? entry.tiling->tile() : 0;
     }
   }
   return traces;
@@ -69,14 +69,15 @@ void Hazards::record_use(Entry& entry, Call& call, const Operand& operand) {
   entry.readers.clear();
 }
 
-void Hazards::tile(Call& call, Operand& operand, Index tile, bool on_gpu) {
+void Hazards::tile(Call& call, Operand& operand, const TileShape& shape, bool on_gpu) {
   const View& view = *operand.view;
   const bool writes = operand.access != Access::read;
   const auto same = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    return entry.tiling && entry.region == view.region && entry.tiling->tile() == tile;
+    return entry.tiling && entry.region == view.region && entry.tiling->shape() == shape;
   });
   Entry& mine = same != entries_.end() ? *same : add(operand);
-  if (!mine.tiling) mine.tiling = std::make_shared<Tiling>(view.region, tile, operand.location, view.storage->buffer());
+  if (!mine.tiling)
+    mine.tiling = std::make_shared<Tiling>(view.region, shape, operand.location, view.storage->buffer());
   operand.tiling = mine.tiling;
   call.keep(mine.tiling);
 

@@ -40,7 +40,7 @@ class Hazards {
   std::vector<StatusTile> follow(Call& call, const Operand& operand);
 
   /// Gives the operand a tiling, on which tasks may be submitted at once.
-  void tile(Call& call, Operand& operand, Index tile, bool on_gpu);
+  void tile(Call& call, Operand& operand, const TileShape& shape, bool on_gpu);
 
   /// Records a call that ran on the calling thread and failed.
   void remember_failure(Call& call, const Operand& operand);

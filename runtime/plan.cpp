@@ -41,12 +41,19 @@ bool worth_sharing(const Problem& problem) {
          (problem.kind == Kind::product && problem.flops >= 1e11);
 }
 
+// On CPUs, whether a step is one task for each column of tiles. Finer ones would take longer to submit than to run.
+bool by_whole_columns(const Problem& problem) {
+  return problem.kind == Kind::qr || (problem.kind == Kind::lu && problem.order < 7000);
+}
+
 Index cpu_tile(const Problem& problem, bool with_gpus) {
   // Enough tiles to occupy the cores, but no smaller than OpenBLAS is fast on.
   const double tiles_a_side = (with_gpus ? 4 : 8) * std::sqrt(usable_cores());
   const auto tile = static_cast<Index>(static_cast<double>(problem.order) / tiles_a_side);
   // A GPU needs whole blocks of 128, and longer tasks.
-  return with_gpus ? std::clamp<Index>(round_up(tile, 128), 256, 512) : std::clamp<Index>(round_up(tile, 32), 64, 384);
+  if (with_gpus) return std::clamp<Index>(round_up(tile, 128), 256, 512);
+  const Index smallest = by_whole_columns(problem) ? 64 : problem.order < 800 ? 96 : 128;
+  return std::clamp<Index>(round_up(tile, 32), smallest, 384);
 }
 
 // With nothing to move, only look-ahead needs a graph, and only once updates take about as long as panels.
@@ -71,12 +78,14 @@ Index gpu_tile(const Problem& problem, const Situation& situation) {
   const Index order = problem.order;
   if (!situation.on_device() || situation.host_bytes >= bytes(situation.largest)) {
     // A core copies short runs of pageable memory slowly.
-    return order < 3000 ? 512 : order < 28000 ? 1024 : 2048;
+    return order < 3000                                                                 ? 512
+           : order < (situation.largest.element == 4 || problem.coarse ? 14000 : 28000) ? 1024
+                                                                                        : 2048;
   }
   if (order <= largest_single_tile(problem) || problem.kind == Kind::solve) return largest_tile;
   // Larger tiles make faster updates, and longer panels.
   if (problem.kind == Kind::qr) return order < 24000 ? 512 : 1024;
-  if (problem.kind == Kind::lu) return order <= 12288 ? 512 : order < 24000 ? 1024 : 2048;
+  if (problem.kind == Kind::lu) return order <= 12288 ? 512 : order < (problem.coarse ? 15000 : 24000) ? 1024 : 2048;
   return order < 16384 ? 1024 : 2048;
 }
 
@@ -103,10 +112,13 @@ Index choose_tile(Index preferred, const Situation& situation, const Settings& s
 
 void plan_for_cpus(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
   const bool refills = problem.kind == Kind::fill && situation.resident;  // other tiles would first have to go home
+  plan.fuse = plan.owners.empty() && by_whole_columns(problem);
   plan.tile = choose_tile(refills ? situation.tile : cpu_tile(problem, !plan.owners.empty()), situation, settings);
-  plan.task_rows = plan.owners.empty() ? 4 : 1;  // a GPU would wait for a core's long task
+  if (!plan.fuse) {
+    plan.task_rows = !plan.owners.empty() ? 1 : problem.order < 2000 ? 2 : 4;  // a GPU would wait for a long task
+    plan.urgent_rows = 1;
+  }
   plan.task_cols = 1;
-  plan.urgent_rows = 1;
   plan.task_depth = 4;
   plan.swap_batch = Range::unbounded;  // a column then passes through a core's cache once
 }
@@ -134,9 +146,31 @@ void plan_bands(Plan& plan, const Problem& problem, const Situation& situation, 
   }
 }
 
+// Whether a tall, thin matrix is on its way from the host, and large enough to pay for narrow tiles.
+bool comes_in_stacks(const Problem& problem, const Situation& situation, const Settings& settings) {
+  const bool thin = problem.order > 0 && problem.width > 0 && situation.longest_side >= 16 * problem.width;
+  const bool large = settings.tile > 0 || situation.host_bytes >= 128 << 20;
+  return thin && large && situation.borrowed && !situation.on_device() && !situation.resident;
+}
+
+// Narrow columns of tiles are factored and go home while others arrive.
+void plan_stacks(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
+  constexpr Index columns = 8;
+  constexpr Index handle_bytes = 16 << 20;
+  plan.tile =
+      settings.tile > 0 ? settings.tile : std::min<Index>(1024, round_up(divide_up(problem.order, columns), 32));
+  const Index rows = handle_bytes / (std::min(plan.tile, problem.order) * situation.largest.element);
+  plan.long_side = situation.longest_side;
+  plan.stack = divide_up(std::max(problem.width, std::min(rows, plan.long_side / 4)), plan.tile);
+  plan.task_cols = plan.band_cols = 1;
+  plan.fuse = true;
+  plan.swap_batch = Range::unbounded;
+}
+
 void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situation, const Settings& settings) {
   if (!plan.fits) return plan_bands(plan, problem, situation, settings);
   plan.tile = choose_tile(gpu_tile(problem, situation), situation, settings);
+  if (comes_in_stacks(problem, situation, settings)) return plan_stacks(plan, problem, situation, settings);
   plan.fuse = true;
   if (situation.on_device()) {
     constexpr Index width = 4096;  // wide tasks cost fewer handles and launches
@@ -194,10 +228,10 @@ Site choose_site(const Problem& problem, const Situation& situation, const Setti
   if (devices == Devices::all && wants_gpu && gpu_count() > 0) return on_gpus(allowed_gpus(settings));
 
   const bool splits = problem.kind == Kind::product || problem.kind == Kind::solve;
-  const bool small =
-      problem.flops < (splits ? smallest_graph_flops : 1e6 * 20) && situation.host_bytes < smallest_graph_bytes;
+  const bool small = problem.flops < (splits ? smallest_graph_flops : smallest_factor_graph_flops) &&
+                     situation.host_bytes < smallest_graph_bytes;
   return {.on_caller = small && !needs_graph && situation.devices.none(),
-          .helped = problem.flops >= 1e6 * (splits ? 3 : 20)};
+          .helped = splits && problem.flops >= smallest_helped_flops};
 }
 
 void refuse_for_no_open_gpu() {

@@ -25,6 +25,7 @@ struct Problem {
   Kind kind;
   Index order;  // the size from which the tile is chosen
   double flops;
+  Index width = 0;      // for a factorization of columns: the most that an operand has
   bool coarse = false;  // its result is refined, so large products in single precision may be a few bits worse
 };
 
@@ -38,6 +39,7 @@ struct Situation {
   bool copiable = true;   // those on the host are borrowed, so they need not stay on a GPU, and one copy moves each
   bool tiled = false;     // an earlier call's tiles overlap an operand
   bool met_gpu = false;   // and a GPU may hold some of them
+  bool borrowed = false;  // the largest operand is
   bool resident = false;  // the largest operand was last used on a GPU,
   Index tile = 0;         // and has tiles of this size
 
@@ -56,6 +58,7 @@ Site choose_site(const Problem& problem, const Situation& situation, const Setti
 
 struct Plan {
   Index tile = 1;
+  Index stack = 1, long_side = 0;  // see TileShape
   // The most tiles that one task takes along each dimension. task_rows is a multiple of task_cols.
   Index task_rows = Range::unbounded, task_cols = Range::unbounded, task_depth = Range::unbounded;
   Index urgent_rows = Range::unbounded;  // urgent steps are cut finer, where that lets more cores work on them
@@ -72,6 +75,8 @@ struct Plan {
   std::vector<unsigned> owners;      // or on the owner of its output: these take the groups of columns in turn
   Index capacity = 0;                // bytes of tiles that an owner can hold
   bool fits = false;                 // that is enough for all operands
+
+  [[nodiscard]] TileShape shape() const { return {tile, stack, long_side}; }
 };
 
 [[noreturn]] void refuse_for_no_open_gpu();

@@ -48,6 +48,7 @@ void run(const Step& step, const Task& task) {
     step.on_gpu(worker, blocks.data());
   } else {
     CpuWorker worker{statuses, &Machine::running()->scheduler(), task.node};
+    if (task.shares) worker.ask_for_help();
     if (worker.begin()) step.on_cpu(worker, blocks.data());
   }
 }
@@ -127,24 +128,28 @@ void send_bodiless(starpu_task* task, Call& call) {
 RawBlock resolve(const RawTiles& tiles, unsigned node, std::vector<void*>& table) {
   Tiling& tiling = *tiles.tiling;
   if (tiles.empty() || node == tiling.home()) return tiles.at_home();
-  table.resize(tiles.rows.size() * tiles.cols.size());
-  tiles.for_each([&](Index i, Index j, Index index) {
-    table[i + j * tiles.rows.size()] = tile_on(tiling.handle(index), node).data;
-  });
+  const Index height = tiles.handle_rows().size();
+  const Index tile_rows = tiling.tile() * tiles.stack_down(), tile_cols = tiling.tile() * tiles.stack_across();
+  table.resize(height * tiles.handle_cols().size());
+  tiles.for_each(
+      [&](Index i, Index j, Index index) { table[i + j * height] = tile_on(tiling.handle(index), node).data; });
   return {.rows = tiles.height(),
           .cols = tiles.width(),
           .ld = tiling.replica_ld(),
           .transposed = tiles.transposed,
           .conjugated = tiles.conjugated,
           .table = table.data(),
-          .tile = tiling.tile(),
+          .tile_rows = tile_rows,
+          .tile_cols = tile_cols,
           .table_down = 1,
-          .table_across = tiles.rows.size()};
+          .table_across = height,
+          .row_offset = tiles.first_row() % tile_rows,
+          .col_offset = tiles.first_col() % tile_cols};
 }
 
 void Task::collect_buffers() {
   const auto add = [&](Tiling& tiling, Index index, Access access) {
-    const Index cols = std::min(tiling.tile(), tiling.region().cols - index / tiling.rows() * tiling.tile());
+    const Index cols = tiling.window(index).cols;
     buffers.push_back(
         {tiling.handle(index), access, tiling.home(), tiling.replica_ld() * cols * tiling.region().element});
   };

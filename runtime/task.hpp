@@ -57,6 +57,7 @@ struct Task {
   Urgency urgency = Urgency::normal;
   std::vector<Buffer> buffers;
   std::vector<unsigned> candidates;  // the memory nodes where it may run
+  bool shares = false;               // on a CPU, free workers help with it
   bool fetch_when_ready = false;     // else when a worker takes it
 
   // Set on the way to a worker.

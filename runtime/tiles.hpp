@@ -44,8 +44,10 @@ struct RawTiles {
   [[nodiscard]] Index height() const { return extent(rows, transposed, row_end); }
   [[nodiscard]] Index width() const { return extent(cols, !transposed, col_end); }
 
-  /// Whether it may leave out some elements of its tiles.
-  [[nodiscard]] bool trimmed() const { return row_end != Range::unbounded || col_end != Range::unbounded; }
+  /// Whether it may leave out some elements of its handles.
+  [[nodiscard]] bool trimmed() const {
+    return row_end != Range::unbounded || col_end != Range::unbounded || stack_down() * stack_across() > 1;
+  }
 
   /// The range in the user's memory.
   [[nodiscard]] RawBlock at_home() const {
@@ -55,13 +57,22 @@ struct RawTiles {
     return {height(), width(), region.ld, transposed, conjugated, corner};
   }
 
-  /// Calls visit(i, j, index) for each tile: its position in the range, and its index in the tiling.
+  /// The tiles in a handle, as the view sees them, and the handles that it meets.
+  [[nodiscard]] Index stack_down() const { return transposed ? tiling->stack_across() : tiling->stack_down(); }
+  [[nodiscard]] Index stack_across() const { return transposed ? tiling->stack_down() : tiling->stack_across(); }
+  [[nodiscard]] Range handle_rows() const { return {rows.first / stack_down(), divide_up(rows.last, stack_down())}; }
+  [[nodiscard]] Range handle_cols() const {
+    return {cols.first / stack_across(), divide_up(cols.last, stack_across())};
+  }
+
+  /// Calls visit(i, j, index) for each handle: its position among those, and its index in the tiling.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (Index j = 0; j < cols.size(); ++j) {
-      for (Index i = lower ? j : 0; i < rows.size(); ++i) {
-        const Index row = rows.first + i;
-        const Index col = cols.first + j;
+    const Range down = handle_rows(), across = handle_cols();
+    for (Index j = 0; j < across.size() && !empty(); ++j) {
+      for (Index i = lower ? j : 0; i < down.size(); ++i) {
+        const Index row = down.first + i;
+        const Index col = across.first + j;
         visit(i, j, transposed ? tiling->index(col, row) : tiling->index(row, col));
       }
     }

@@ -22,7 +22,8 @@ struct CpuWorker {
   Statuses statuses;
   Scheduler* scheduler = nullptr;  // null if there are no other workers
   unsigned node = 0;
-  bool shares = false;  // others have nothing better to do, so bodies split their work
+  bool shares = false;          // others have nothing better to do, so bodies split their work
+  double smallest_share = 3e6;  // flops; in a graph, helpers leave other tasks waiting
 
   /// Sets `shares`, if there is anyone to share with.
   void ask_for_help() { shares = scheduler != nullptr; }

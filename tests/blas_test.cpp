@@ -155,6 +155,27 @@ TYPED_TEST(Blas, Trmm) {
   });
 }
 
+// With one tile, these are halved, and B is taken in parts.
+TYPED_TEST(Blas, LargeTrianglesAndWideOperands) {
+  using T = typename TypeParam::T;
+  const Arrangement on = TypeParam::Where::arrangements().at(0);
+  Settings settings = on.settings;
+  settings.tile = 9000;
+  configure(settings);
+  for (const auto& [n, cols] : {std::pair{1100, 3}, {3, 8300}}) {
+    const auto a = Dense<T>::definite(n).triangle(Uplo::lower);
+    const auto b = Dense<T>::random(n, cols);
+    const auto matrix = owned(a);
+    const auto result = owned(b);
+    trmm(Side::left, Uplo::lower, Op::none, Diag::non_unit, 1, matrix, result);
+    trmm(Side::left, Uplo::lower, Op::adjoint, Diag::non_unit, 1, matrix, result);
+    lauum(Uplo::lower, matrix);
+    hemm(Side::left, Uplo::lower, 1, matrix, owned(b), 1, result);
+    const auto once = with_op(Op::adjoint, a) * (a * b);
+    EXPECT_TRUE(close(content(result), combine(T{1}, once, T{1}, once), 3, once.norm())) << n;
+  }
+}
+
 TYPED_TEST(Blas, Trsm) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {

@@ -67,6 +67,21 @@ std::pair<Statistics, Index> run_chain(Index n) {
   return {cost, growth};
 }
 
+// A Gaussian process's likelihood, again and again. Gives how much the host's memory grows after the first 100 times.
+Index run_likelihoods(Index n) {
+  const Matrix<double> k(n, n);
+  const auto y = owned(Dense<double>(n, 1, 1));
+  Index before = 0;
+  for (int step = 0; step < 400; ++step) {
+    if (step == 100) before = resident_bytes();
+    fill(k, [](Index i, Index j) { return std::ldexp(1.0, -static_cast<int>(std::abs(i - j))); });
+    const Cholesky factor(k);
+    EXPECT_NEAR(factor.logdet().log_abs, static_cast<double>(n - 1) * std::log(0.75), 1e-9);
+    EXPECT_NEAR(dot(y, factor.solve(y)), static_cast<double>(n + 2) / 3, 1e-9);
+  }
+  return resident_bytes() - before;
+}
+
 using MemoryOfCpus = WithSettings;
 
 TEST_F(MemoryOfCpus, StaysFlatOverALongChain) {
@@ -75,6 +90,8 @@ TEST_F(MemoryOfCpus, StaysFlatOverALongChain) {
 #endif
   configure({.devices = Devices::cpu, .tile = 16});
   EXPECT_LT(run_chain(16).second, 32 * mib);
+  configure({.devices = Devices::cpu, .tile = 100});
+  EXPECT_LT(run_likelihoods(300), 32 * mib);
 }
 
 TEST_F(MemoryOfCpus, ReleaseEndsTheThreadsAndKeepsMatrices) {
@@ -131,6 +148,9 @@ TEST_F(MemoryOfTheGpu, ChainsMoveNothingAndStayFlat) {
   const auto [cost, growth] = run_chain(100);
   EXPECT_LT(growth, 32 * mib);
   EXPECT_LE(cost.bytes_moved, 10000 * 64);  // statuses alone
+  const Index free_before = free_gpu_bytes();
+  EXPECT_LT(run_likelihoods(500), 32 * mib);
+  EXPECT_LT(free_before - free_gpu_bytes(), 128 * mib);
 }
 
 TEST_F(MemoryOfTheGpu, ExtraMemoryIsBoundedAndGivenBack) {

@@ -111,6 +111,22 @@ TYPED_TEST(Qr, Gels) {
     }
   });
 }
+// From the host, these lie in stacks of tiles.
+TYPED_TEST(Qr, TallAndThin) {
+  using T = typename TypeParam::T;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.size() / 2 + 3;
+    const Index m = 17 * n + 1;
+    check_geqrf(on, Dense<T>::random(m, n));
+    check_getrf<T>(on, m, n);
+    check_getrf<T>(on, m, n, true);
+    for (const Op op : {Op::none, Op::adjoint}) {
+      check_gels<T>(on, op, m, n, 2);
+      check_gels<T>(on, op, n, m, n);
+    }
+  });
+}
+
 TYPED_TEST(Qr, GelsFailsOnAZeroColumn) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {

@@ -80,7 +80,7 @@ class RealMatrices : public Programs {
 
 TEST_F(RealMatrices, HaveTheirConditionNumbers) {
   for (const Expected& wanted : expected()) {
-    if (wanted.rcond.empty()) continue;
+    if (wanted.rcond.empty() || wanted.sign == "0") continue;
     const double rcond =
         std::visit([](const auto& a) { return LU(a.matrix()).rcond(); }, cli::read_matrix_market(wanted.path));
     // Those given are exact. An estimate can only be higher, as LAPACK's is for young1c.

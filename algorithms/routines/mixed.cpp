@@ -31,7 +31,7 @@ MixedResult gesv_mixed(const Matrix<T>& a, const Pivots& pivots, const Matrix<T>
   arguments.output({"x", x}, n, b.cols(), "the size of b");
   arguments.disjoint({{"a", a}, {"pivots", pivots}, {"x", x}});
   const Apart sides(b, pivots, x);
-  Graph graph("gesv_mixed", {Kind::lu, n, 2 * flops<T>(n, n, n + 3 * b.cols()) / 3, true},
+  Graph graph("gesv_mixed", {Kind::lu, n, 2 * flops<T>(n, n, n + 3 * b.cols()) / 3, 0, true},
               {in(a), out(pivots), in(*sides), out(x)});
   const auto matrix = graph.tiles(a);
   const auto rows = graph.tiles(pivots);
@@ -51,7 +51,7 @@ MixedResult posv_mixed(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b, const 
   arguments.output({"x", x}, n, b.cols(), "the size of b");
   arguments.disjoint({{"a", a}, {"x", x}});
   const Apart sides(b, x);
-  Graph graph("posv_mixed", {Kind::cholesky, n, flops<T>(n, n, n + 6 * b.cols()) / 3, true},
+  Graph graph("posv_mixed", {Kind::cholesky, n, flops<T>(n, n, n + 6 * b.cols()) / 3, 0, true},
               {in(a), in(*sides), out(x)});
   const auto lower = as_lower(uplo, graph.tiles(a));
   const Refinement refinement = refine(

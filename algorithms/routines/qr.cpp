@@ -25,7 +25,8 @@ Result geqrf(const Matrix<T>& a, const Matrix<T>& tau) {
   arguments.output({"a", a});
   arguments.output({"tau", tau}, steps, 1, one_a_step);
   arguments.disjoint({{"a", a}, {"tau", tau}});
-  Graph graph("geqrf", {Kind::qr, steps, 2 * elimination_flops<T>(a.rows(), a.cols())}, {in_out(a), out(tau)});
+  Graph graph("geqrf", {Kind::qr, steps, 2 * elimination_flops<T>(a.rows(), a.cols()), a.cols()},
+              {in_out(a), out(tau)});
   qr(graph, graph.tiles(a), Reflectors(graph, graph.tiles(a), graph.tiles(tau)), false);
   return graph.finish();
 }
@@ -68,7 +69,8 @@ Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b) {
   arguments.output({"a", a});
   arguments.output({"b", b}, m, b.cols(), "max(rows, columns) of a tall");
   arguments.disjoint({{"a", a}, {"b", b}});
-  Graph graph("gels", {Kind::qr, n, 2 * elimination_flops<T>(m, n) + 4 * flops<T>(m, n, b.cols())},
+  Graph graph("gels",
+              {Kind::qr, n, 2 * elimination_flops<T>(m, n) + 4 * flops<T>(m, n, b.cols()), std::max(n, b.cols())},
               {in_out(a), in_out(b)});
   // LAPACK stores the LQ of A as the QR of its transpose. op(A) is then that matrix or its adjoint, perhaps conjugated.
   const bool tall = a.rows() >= a.cols();

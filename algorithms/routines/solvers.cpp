@@ -58,7 +58,7 @@ Result getrf(const Matrix<T>& a, const Pivots& pivots) {
   arguments.output({"a", a});
   arguments.output({"pivots", pivots}, steps, 1, one_a_step);
   arguments.disjoint({{"a", a}, {"pivots", pivots}});
-  Graph graph("getrf", {Kind::lu, steps, elimination_flops<T>(a.rows(), a.cols())}, {in_out(a), out(pivots)});
+  Graph graph("getrf", {Kind::lu, steps, elimination_flops<T>(a.rows(), a.cols()), a.cols()}, {in_out(a), out(pivots)});
   lu(graph, graph.tiles(a), graph.tiles(pivots));
   return graph.finish();
 }

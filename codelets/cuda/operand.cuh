@@ -45,7 +45,7 @@ template <class T>
 Cut row_cut(const Block<T>& a) {
   const int extent = static_cast<int>(a.rows);
   const int first = static_cast<int>(a.rows_together(0));
-  return {extent, first, first == extent ? std::max(extent, 1) : static_cast<int>(a.tile)};
+  return {extent, first, first == extent ? std::max(extent, 1) : static_cast<int>(a.tile_rows)};
 }
 
 template <class T>

@@ -1,9 +1,10 @@
 // Householder QR of up to 32 columns, in one launch of a team of thread blocks.
 //
 // Each block keeps its rows of the strip in shared memory or, if the card's is too small, in scratch memory. A column
-// takes one pass and one team barrier. The pass applies the last reflector, and sums the products of the new column
-// with all later ones. The blocks post their sums on a board; after the barrier every warp adds them up, in the same
-// order, and works out the reflector for itself. Boards alternate, so that no second barrier is needed.
+// takes one pass and one exchange. The pass applies the last reflector, and sums the products of the new column with
+// all later ones. In a cluster each block stores its sums into the shared memory of all; in a grid they go through
+// global memory and a barrier. Every warp then adds them up, in the same order, and works out the reflector for itself.
+// The buffers alternate between columns.
 #include <bit>
 
 #include "codelets/cuda/mma.cuh"
@@ -17,21 +18,31 @@ namespace cuda {
 namespace {
 
 constexpr int threads = 512, warps = threads / 32;
-constexpr int slots = 32;  // sums on the board for each block: one for each later column, and then the squares
 constexpr int most_groups = 4;
-constexpr int static_shared_bytes = 12 << 10;
+constexpr int static_shared_bytes = 20 << 10;
 
 // The threads form groups. In a pass, each group takes every row of this many columns.
 template <class T>
 constexpr int chunk = 8 / parts<T>;
+
+// A block has a slot for each later column, and the last one for the squares.
+template <class T>
+constexpr int slots = most_groups* chunk<T>;
+
+// What a block puts in a slot.
+template <class T>
+struct alignas(16) Post {
+  T sum;
+  T head;  // the column's element in the row of the diagonal; only the first block has it
+};
 
 template <class T>
 struct Strip {
   Pieces<T> a;
   Strided<T> r, tau;
   int top, rows_a_block;
-  T* memory;  // null for shared memory
-  T* boards;  // the sums of each block, then the row of the diagonal
+  T* memory;        // null for shared memory
+  Post<T>* boards;  // for a grid
   const Status* guard;
 };
 
@@ -69,10 +80,12 @@ class Householder {
         ld_(strip.rows_a_block),
         first_(blockIdx.x * ld_),
         rows_(max(0, min(ld_, strip.a.rows.extent - strip.top - first_))),
-        own_(strip.memory != nullptr ? strip.memory + Index{first_} * width_ : dynamic_shared<T>()) {}
+        own_(!CLUSTER && strip.memory != nullptr ? strip.memory + Index{first_} * width_ : dynamic_shared<T>()) {}
 
   __device__ void run() {
+    if (CLUSTER && threadIdx.x < 2) shared().arrived[threadIdx.x].init(1);
     load();
+    if (CLUSTER) sync_cluster();
     const int last_slot = groups_ * chunk<T> - 1;
     R scale = Reflector<T>::first_scale;
     T weight{};  // lane k has that of the k-th column after the last reflector
@@ -97,6 +110,18 @@ class Householder {
   }
 
  private:
+  struct Shared {
+    Post<T> posts[CLUSTER ? 2 : 1][largest_cluster][slots<T>];
+    T of_warps[warps][chunk<T>];
+    Barrier arrived[2];
+  };
+  static_assert(sizeof(Shared) <= static_shared_bytes && warps == largest_cluster);
+
+  __device__ static Shared& shared() {
+    __shared__ Shared memory;
+    return memory;
+  }
+
   __device__ T& at(int row, int col) const { return own_[row + col * ld_]; }
   // This block's first row that is not above row `row` of the strip.
   __device__ int local(int row) const { return max(0, row - first_); }
@@ -145,37 +170,55 @@ class Householder {
     if (group_ == groups_ - 1) sums[chunk<T> - 1] = T{squares};
   }
 
-  // Gives lane k the team's sum in slot k, and the element of row j that goes with it.
-  __device__ Pair<T> exchange(int j, int round, T (&sums)[chunk<T>]) const {
-    __shared__ T of_warps[warps][chunk<T>], of_blocks[warps][slots];
-    const int lane = lane_id(), warp = threadIdx.x / 32;
-    const int blocks = gridDim.x, used = groups_ * chunk<T>;
-    T* const board = strip_.boards + round % 2 * (blocks + 1) * slots;
-    const T of_warp = sum_across_warp(sums);
-    if (lane % (32 / chunk<T>) == 0) of_warps[warp][lane * chunk<T> / 32] = of_warp;
-    __syncthreads();
-    if (warp == 0 && lane < used) {
-      const int count = warps / groups_;
-      T sum{};
+  // Gives lane k this block's post for slot k.
+  __device__ Post<T> own_post(int j) const {
+    const int count = warps / groups_, k = lane_id() % (groups_ * chunk<T>);
+    const int col = k == groups_ * chunk<T> - 1 ? j : j + 1 + k;
+    Post<T> post{T{0}, blockIdx.x == 0 && col < width_ ? at(j, col) : T{0}};
 #pragma unroll 4
-      for (int i = 0; i < count; ++i) sum = sum + of_warps[lane % groups_ * count + i][lane / groups_];
-      board[blockIdx.x * slots + lane] = sum;
-    } else if (warp == 1 && blockIdx.x == 0 && lane < used) {
-      board[blocks * slots + lane] = lane == used - 1 ? at(j, j) : j + 1 + lane < width_ ? at(j, j + 1 + lane) : T{0};
-    }
-    sync_team<CLUSTER>();
+    for (int i = 0; i < count; ++i)
+      post.sum = post.sum + shared().of_warps[(k & (groups_ - 1)) * count + i][k / groups_];
+    return post;
+  }
 
-    const T head = load_if(lane < used, board + blocks * slots + lane);
-    T sum{};
-#pragma unroll 4
-    for (int block = warp; block < blocks; block += warps)
-      sum = sum + load_if(lane < used, board + block * slots + lane);
-    of_blocks[warp][lane] = sum;
+  // Gives lane k the team's.
+  __device__ Post<T> exchange(int j, int round, T (&sums)[chunk<T>]) const {
+    const int lane = lane_id(), warp = threadIdx.x / 32, blocks = gridDim.x;
+    const int k = lane % slots<T>;
+    const T of_warp = sum_across_warp(sums);
+    if (lane % (32 / chunk<T>) == 0) shared().of_warps[warp][lane * chunk<T> / 32] = of_warp;
     __syncthreads();
+    auto& posts = shared().posts[CLUSTER ? round % 2 : 0];
+    if constexpr (CLUSTER) {
+      Barrier& arrived = shared().arrived[round % 2];
+      uint4 words[sizeof(Post<T>) / 16] = {};
+      const Post<T> post = own_post(j);
+      memcpy(words, &post, 2 * sizeof(T));
+#pragma unroll
+      for (int i = 0; i < std::ssize(words); ++i) {
+        send_if((lane == k) & (warp < blocks), warp, reinterpret_cast<uint4*>(&posts[blockIdx.x][k]) + i, words[i],
+                arrived);
+      }
+      if (threadIdx.x == 0) arrived.arrive_expecting(blocks * sizeof(posts[0]));
+      __syncthreads();  // all have read row j, which is about to change
+      arrived.wait(round / 2 % 2);
+    } else {
+      Post<T>* const board = strip_.boards + round % 2 * blocks * slots<T> + k;
+      if (threadIdx.x == k) board[blockIdx.x * slots<T>] = own_post(j);
+      sync_team<false>();
+      Post<T> some{T{0}, load_if(warp == 0, &board->head)};
+#pragma unroll 4
+      for (int block = warp; block < blocks; block += warps)
+        some.sum = some.sum + load_if(true, &board[block * slots<T>].sum);
+      if (lane == k) posts[warp][k] = some;
+      __syncthreads();
+    }
     T quarters[4] = {};
 #pragma unroll
-    for (int i = 0; i < warps; ++i) quarters[i % 4] = quarters[i % 4] + of_blocks[i][lane];
-    return {(quarters[0] + quarters[1]) + (quarters[2] + quarters[3]), head};
+    for (int i = 0; i < warps; ++i) {
+      if (i < blocks) quarters[i % 4] = quarters[i % 4] + posts[i][k].sum;
+    }
+    return {(quarters[0] + quarters[1]) + (quarters[2] + quarters[3]), posts[0][k].head};
   }
 
   // Turns column j into v, and updates the next column and row j.
@@ -238,15 +281,16 @@ Grid team_grid(const GpuWorker& on, int blocks, bool cluster) {
 // A cluster's barrier is the faster, and wide strips need the fewest launches between them.
 template <class T>
 Team choose_team(GpuWorker& on, Index rows) {
-  const Index rows_wanted = 256;  // of a block
-  constexpr int widest = most_groups * chunk<T>;
+  constexpr Index rows_wanted = 256;  // of a block
+  constexpr int widest = slots<T>;
   const auto fewest_blocks = [&](int width) {
     return divide_up<Index>(rows, team_grid(on, 1, false).shared_bytes / (width * sizeof(T)) / 32 * 32);
   };
   if (use_hopper(on)) {
     static const bool fits =
         fits_cluster(on, reinterpret_cast<const void*>(factor_strip<T, true>), team_grid(on, largest_cluster, true));
-    const auto blocks = std::min<Index>(largest_cluster, std::bit_ceil<std::uint64_t>(divide_up(rows, rows_wanted)));
+    const auto blocks =
+        std::clamp<Index>(std::bit_ceil<std::uint64_t>(divide_up(rows, rows_wanted)), 2, largest_cluster);
     for (int width = widest; fits && width >= widest / 2; width /= 2) {
       if (fewest_blocks(width) <= blocks) return {width, static_cast<int>(blocks), true, true};
     }
@@ -279,7 +323,7 @@ void bodies::qr_leaf(GpuWorker& on, Block<T> a, Index top, Block<T> r, Block<T> 
                        static_cast<int>(top),
                        static_cast<int>(rows_a_block),
                        team.in_shared_memory ? nullptr : on.scratch<T>(rows_a_block * team.blocks * a.cols),
-                       on.scratch<T>(2 * (team.blocks + 1) * slots),
+                       on.scratch<Post<T>>(2 * team.blocks * slots<T>),
                        on.statuses.guard};
   launch(on, team.cluster ? factor_strip<T, true> : factor_strip<T, false>, team_grid(on, team.blocks, team.cluster),
          strip);
