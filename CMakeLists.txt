@@ -8,6 +8,10 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most files take longer to parse their headers than to compile, so they are compiled, and linted, several at a time.
+option(TILERY_UNITY "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD ${TILERY_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
@@ -50,6 +54,12 @@ endif()
 
 add_library(tilery SHARED ${sources} ${kernels})
 add_library(Tilery::tilery ALIAS tilery)
+set_target_properties(tilery PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(folder runtime algorithms)
+  set(group ${sources})
+  list(FILTER group INCLUDE REGEX "/${folder}/(routines/)?[^/]*$")
+  set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 set_target_properties(tilery PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
                                         LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 if(PROJECT_IS_TOP_LEVEL OR parent_has_cxx)  # CMake refuses this to a C project that includes ours
@@ -64,9 +74,19 @@ target_link_options(tilery PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}
 if(TILERY_CUDA)
   target_compile_options(tilery PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Werror=all-warnings>")
   target_link_libraries(tilery PRIVATE CUDA::cudart_static CUDA::cublas)
+  set_target_properties(tilery PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # to find cuBLAS where it was
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+include(cmake/Licences.cmake)
+option(TILERY_PYTHON "Build the Python module" OFF)
+if(TILERY_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(interfaces/python)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  add_subdirectory(interfaces/lapack)
+  add_subdirectory(interfaces/fortran)
   find_package(CLI11 REQUIRED)
   add_subdirectory(interfaces/cli)
 

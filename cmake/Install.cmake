@@ -1,12 +1,12 @@
 # A relocatable tree, for `cmake --install` and for CPack. StarPU and OpenBLAS are inside the library.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS tilery EXPORT Tilery INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tilery tilery_lapack EXPORT Tilery INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tilery TYPE INCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/tilery.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tilery)
 install(TARGETS tilery-cli)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(tilery-cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
-set_target_properties(tilery PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # to find cuBLAS where it was
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tilery)
 install(EXPORT Tilery NAMESPACE Tilery:: FILE TileryConfig.cmake DESTINATION ${package_dir})
@@ -19,9 +19,7 @@ install(FILES ${PROJECT_BINARY_DIR}/tilery.pc DESTINATION ${CMAKE_INSTALL_LIBDIR
 
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
-install(FILES ${starpu_root}/source/COPYING.LGPL ${starpu_patches} DESTINATION ${CMAKE_INSTALL_DOCDIR}/starpu)
-set(TILERY_OPENBLAS_LICENCE /usr/share/doc/libopenblas64-serial-dev/copyright CACHE FILEPATH "That OpenBLAS's licence")
-install(FILES ${TILERY_OPENBLAS_LICENCE} DESTINATION ${CMAKE_INSTALL_DOCDIR}/openblas OPTIONAL)
+install_licences(${CMAKE_INSTALL_DOCDIR})
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_STRIP_FILES ON)

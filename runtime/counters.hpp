@@ -9,6 +9,7 @@ namespace tilery::runtime {
 
 struct Counters {
   std::atomic<Index> cpu_tasks, gpu_tasks, vendor_calls, bytes_moved;
+  std::atomic<double> flops;
 };
 
 inline Counters& counters() {

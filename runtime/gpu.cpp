@@ -37,6 +37,11 @@ class CudaGpu final : public Gpu {
   }
 
   [[nodiscard]] int device() const override { return device_; }
+  [[nodiscard]] std::string name() const override {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device_), "describing the GPU");
+    return properties.name;
+  }
   [[nodiscard]] const Card& card() const override { return card_; }
   [[nodiscard]] double rate() const override { return rate_; }
   TilePool& pool() override { return pool_; }

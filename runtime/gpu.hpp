@@ -66,6 +66,7 @@ class Gpu {
   virtual ~Gpu() = default;
 
   [[nodiscard]] virtual int device() const = 0;
+  [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual const Card& card() const = 0;
 
   virtual TilePool& pool() = 0;

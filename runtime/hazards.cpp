@@ -22,7 +22,7 @@ void send_all_home(Call& call, const std::shared_ptr<Tiling>& tiling, Access acc
 Hazards::Traces Hazards::traces(const Region& region) const {
   Traces traces;
   for (const Entry& entry : entries_) {
-    if (!overlap(entry.region, region)) continue;
+    if (!entry.region.overlaps(region)) continue;
     traces.any = true;
     if (!entry.tiling) continue;
     traces.tiled = true;
@@ -39,7 +39,7 @@ std::vector<StatusTile> Hazards::follow(Call& call, const Operand& operand) {
   std::vector<StatusTile> statuses;
   const Region& region = operand.view->region;
   for (Entry& entry : entries_) {
-    if (!overlap(entry.region, region)) continue;
+    if (!entry.region.overlaps(region)) continue;
     if (operand.access != Access::read) {
       for (const auto& reader : entry.readers) call.follow(*reader, false);
     }
@@ -83,7 +83,7 @@ void Hazards::tile(Call& call, Operand& operand, const TileShape& shape, bool on
 
   std::vector<Handle> ordered;
   for (Entry& other : entries_) {
-    if (&other == &mine || !other.tiling || !overlap(other.region, view.region)) continue;
+    if (&other == &mine || !other.tiling || !other.region.overlaps(view.region)) continue;
     if (other.last_write <= mine.last_use && !(writes && other.last_use > mine.last_write)) continue;
     send_all_home(call, other.tiling, Access::update, ordered);
     other.dirty = false;
@@ -114,7 +114,7 @@ void Hazards::remember_failure(Call& call, const Operand& operand) {
 void Hazards::gather(Call& call, const Region& region) {
   std::vector<Handle> sent;
   for (Entry& entry : entries_) {
-    if (!overlap(entry.region, region)) continue;
+    if (!entry.region.overlaps(region)) continue;
     if (entry.writer) call.follow(*entry.writer, false);
     for (const auto& reader : entry.readers) call.follow(*reader, false);
     if (std::exchange(entry.dirty, false)) {
@@ -127,7 +127,7 @@ void Hazards::gather(Call& call, const Region& region) {
 std::shared_ptr<Call> Hazards::hand_back(const Region& region, const detail::Storage* lender) {
   std::shared_ptr<Call> unreported;
   for (Entry& entry : entries_) {
-    if (!overlap(entry.region, region)) continue;
+    if (!entry.region.overlaps(region)) continue;
     entry.superseded = true;
     if (!entry.writer || !entry.writer->done() || (lender != nullptr && lender != entry.storage)) continue;
     const Failure* failure = entry.writer->failure();
@@ -139,7 +139,7 @@ std::shared_ptr<Call> Hazards::hand_back(const Region& region, const detail::Sto
 }
 
 void Hazards::forget(const Region& region) {
-  entries_.remove_if([&](const Entry& entry) { return overlap(entry.region, region); });
+  entries_.remove_if([&](const Entry& entry) { return entry.region.overlaps(region); });
   empty_ = entries_.empty();
 }
 

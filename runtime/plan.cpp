@@ -189,8 +189,11 @@ Devices devices_for(const Problem& problem, const Settings& settings) {
   return problem.kind == Kind::fill ? Devices::cpu : settings.devices;
 }
 
+}  // namespace
+
 GpuSet allowed_gpus(const Settings& settings) {
   GpuSet allowed;
+  if (settings.devices == Devices::cpu) return allowed;
   for (int device = 0; device < gpu_count() && settings.gpus.empty(); ++device) allowed.set(device);
   for (const int device : settings.gpus) {
     if (device >= gpu_count()) {
@@ -200,8 +203,6 @@ GpuSet allowed_gpus(const Settings& settings) {
   }
   return allowed;
 }
-
-}  // namespace
 
 Site choose_site(const Problem& problem, const Situation& situation, const Settings& settings) {
   const bool needs_graph = settings.tile > 0 || settings.placement != Placement::cost || situation.tiled;

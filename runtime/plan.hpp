@@ -53,6 +53,9 @@ struct Site {
   bool helped = false;     // free workers take shares of the caller's bodies
 };
 
+/// Those that may work on host operands.
+GpuSet allowed_gpus(const Settings& settings);
+
 /// Starts nothing, and loads CUDA's driver only if the answer could be a GPU.
 Site choose_site(const Problem& problem, const Situation& situation, const Settings& settings);
 

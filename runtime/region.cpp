@@ -30,10 +30,21 @@ struct Runs {
 
 }  // namespace
 
-bool overlap(const Region& a, const Region& b) {
-  if (empty(a) || empty(b)) return false;
-  const Runs x(a);
-  const Runs y(b);
+bool contains(const Region& outer, const Region& inner) {
+  if (empty(outer) || empty(inner)) return false;
+  const Runs x(outer);
+  const Runs y(inner);
+  if (y.begin < x.begin || y.end() > x.end()) return false;
+  return x.width == x.pitch || (x.pitch == y.pitch && (y.begin - x.begin) % x.pitch + y.width <= x.width);
+}
+
+}  // namespace tilery::runtime
+
+bool tilery::detail::Region::overlaps(const Region& other) const {
+  using runtime::empty, runtime::Runs;
+  if (empty(*this) || empty(other)) return false;
+  const Runs x(*this);
+  const Runs y(other);
   if (x.end() <= y.begin || y.end() <= x.begin) return false;
   const Index first = x.run_after(y.begin);
   // With equal pitches the pattern repeats, so two runs decide.
@@ -44,13 +55,3 @@ bool overlap(const Region& a, const Region& b) {
   }
   return false;
 }
-
-bool contains(const Region& outer, const Region& inner) {
-  if (empty(outer) || empty(inner)) return false;
-  const Runs x(outer);
-  const Runs y(inner);
-  if (y.begin < x.begin || y.end() > x.end()) return false;
-  return x.width == x.pitch || (x.pitch == y.pitch && (y.begin - x.begin) % x.pitch + y.width <= x.width);
-}
-
-}  // namespace tilery::runtime

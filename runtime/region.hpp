@@ -17,9 +17,6 @@ inline Index bytes(const Region& region) { return region.rows * region.cols * re
 /// For a copy of ours: columns start on 32-byte sectors, which also suits the kernels' 16-byte loads.
 constexpr Index aligned_ld(Index rows, Index element) { return round_up(rows, divide_up(32, element)); }
 
-/// Exact, for any two leading dimensions: disjoint blocks of one array do not overlap.
-bool overlap(const Region& a, const Region& b);
-
 /// Whether `inner` is a block of `outer`.
 bool contains(const Region& outer, const Region& inner);
 

@@ -97,7 +97,7 @@ void report_at_exit() {
   }
 }
 
-std::atomic<std::shared_ptr<const Settings>>& current() {
+std::atomic<std::shared_ptr<const Settings>>& held_settings() {
   static auto* holder = new std::atomic<std::shared_ptr<const Settings>>;
   return *holder;
 }
@@ -137,14 +137,14 @@ void Settings::set(std::string_view name, std::string_view value) {
 }
 
 std::shared_ptr<const Settings> runtime::current_settings() {
-  std::shared_ptr<const Settings> known = current().load();
+  std::shared_ptr<const Settings> known = held_settings().load();
   if (known) return known;
   auto read = std::make_shared<Settings>();
   for (const char* name : variables) {
     const char* value = std::getenv(name);
     if (value != nullptr && *value != '\0') read->set(name, value);
   }
-  if (!current().compare_exchange_strong(known, read)) return known;
+  if (!held_settings().compare_exchange_strong(known, read)) return known;
   on_change(*read);
   return read;
 }
@@ -153,7 +153,7 @@ Settings settings() { return *runtime::current_settings(); }
 
 void configure(const Settings& settings) {
   validate(settings);
-  current() = std::make_shared<const Settings>(settings);
+  held_settings() = std::make_shared<const Settings>(settings);
   on_change(settings);
 }
 

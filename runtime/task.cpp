@@ -71,6 +71,7 @@ void execute(void** /*buffers*/, void* argument) {
 void retire(void* argument) {
   std::unique_ptr<Task> task(static_cast<Task*>(argument));
   trace_task(*task);
+  for (const Step& step : task->steps) counters().flops += step.work.flops;
   const std::shared_ptr<Call> call = task->call;
   task.reset();
   --in_flight;

@@ -157,5 +157,6 @@ INSTANTIATE(float)
 INSTANTIATE(double)
 INSTANTIATE(std::complex<float>)
 INSTANTIATE(std::complex<double>)
+#undef INSTANTIATE
 
 }  // namespace tilery::test

@@ -28,6 +28,16 @@ read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --
 cc "$examples/solve.c" "${flags[@]}" "-Wl,-rpath,$(dirname "$library")" -o solve
 [ "$(./solve)" = "x = 1 2 3" ]
 
+echo "The drop-in finds its library, and exports the names of BLAS and LAPACK alone"
+drop_in=$(dirname "$library")/libtilery_lapack.so
+ldd "$drop_in" | grep -F "$library" >/dev/null
+if nm --dynamic --defined-only "$drop_in" | grep -vE ' ([sdcz][a-z0-9]+_|cblas_[a-z0-9]+)$'; then exit 1; fi
+
+echo "Fortran"
+gfortran -std=f2018 -Wall -Werror "$tree/include/tilery/tilery.f90" "$examples/solve.f90" "${flags[@]}" "-Wl,-rpath,$(dirname "$library")" -o solve
+[ "$(./solve)" = "x = 1.0 2.0 3.0
+tilery_dpotrf: uplo is 'X' (88), but must be one of L, U" ]
+
 echo "find_package, from C and from C++"
 build_and_run() {
   cat >CMakeLists.txt <<END

@@ -5,8 +5,8 @@ namespace tilery::test {
 namespace {
 
 template <class Parameter>
-using Kernels = Arranged<Parameter>;
-TYPED_TEST_SUITE(Kernels, OnGpu, Names);
+using LargeKernels = Arranged<Parameter>;
+TYPED_TEST_SUITE(LargeKernels, OnGpu, Names);
 
 const Arrangement& use(const Arrangement& on) {
   configure(on.settings);
@@ -18,7 +18,7 @@ const Arrangement unaligned{"unaligned", {}, Memory::device, true};
 const Arrangement tables{"tables", {.devices = Devices::gpu, .tile = 200}};
 const Arrangement plain{"plain", {.kernels = tilery::Kernels::plain}, Memory::device};
 
-TYPED_TEST(Kernels, GemmInLargeBlocks) {
+TYPED_TEST(LargeKernels, GemmInLargeBlocks) {
   using T = typename TypeParam::T;
   for (const Arrangement& on : {aligned, unaligned}) {
     for (const Op op_a : {Op::none, Op::adjoint}) {
@@ -28,7 +28,7 @@ TYPED_TEST(Kernels, GemmInLargeBlocks) {
   }
 }
 
-TYPED_TEST(Kernels, GemmInSkinnyBlocks) {
+TYPED_TEST(LargeKernels, GemmInSkinnyBlocks) {
   using T = typename TypeParam::T;
   for (const Arrangement& on : {aligned, unaligned, tables}) {
     for (const Op op_a : {Op::none, Op::transpose}) {
@@ -40,13 +40,13 @@ TYPED_TEST(Kernels, GemmInSkinnyBlocks) {
   }
 }
 
-TYPED_TEST(Kernels, GemmWithAShortLastWave) {
+TYPED_TEST(LargeKernels, GemmWithAShortLastWave) {
   using T = typename TypeParam::T;
   check_gemm<T>(use(aligned), Op::none, Op::transpose, 1530, 1470, 700);                   // 144 large blocks
   for (const Uplo uplo : uplos) check_syrk<T>(use(unaligned), uplo, Op::none, 2000, 700);  // 136
 }
 
-TYPED_TEST(Kernels, GemmWithLongDepth) {
+TYPED_TEST(LargeKernels, GemmWithLongDepth) {
   using T = typename TypeParam::T;
   check_gemm<T>(use(aligned), Op::none, Op::none, 1500, 1400, 200, -2, 1);  // added by the copy engine
   check_gemm<T>(use(aligned), Op::none, Op::none, 2040, 2040, 1100);        // some thread blocks get no work
@@ -57,7 +57,7 @@ TYPED_TEST(Kernels, GemmWithLongDepth) {
   }
 }
 
-TYPED_TEST(Kernels, Trsm) {
+TYPED_TEST(LargeKernels, Trsm) {
   using T = typename TypeParam::T;
   for (const Arrangement& on : {aligned, unaligned}) {
     for (const Side side : {Side::left, Side::right}) {
@@ -74,7 +74,7 @@ TYPED_TEST(Kernels, Trsm) {
   for (const Uplo uplo : uplos) check_trsm<T>(use(aligned), Side::left, uplo, Op::none, Diag::unit, 1100, 4001);
 }
 
-TYPED_TEST(Kernels, TrtriAndPotrfOfLargeTiles) {
+TYPED_TEST(LargeKernels, TrtriAndPotrfOfLargeTiles) {
   using T = typename TypeParam::T;
   const Arrangement one_tile{"one tile", {.tile = 2000}, Memory::device};
   for (const Uplo uplo : uplos) {
@@ -84,7 +84,7 @@ TYPED_TEST(Kernels, TrtriAndPotrfOfLargeTiles) {
   }
 }
 
-TYPED_TEST(Kernels, ManyRowSwapsRewriteTheirColumns) {
+TYPED_TEST(LargeKernels, ManyRowSwapsRewriteTheirColumns) {
   using T = typename TypeParam::T;
   const Index n = 700;
   const auto b = Dense<T>::random(n, 300);
@@ -102,7 +102,7 @@ TYPED_TEST(Kernels, ManyRowSwapsRewriteTheirColumns) {
   }
 }
 
-TYPED_TEST(Kernels, PanelsOfEveryHeight) {
+TYPED_TEST(LargeKernels, PanelsOfEveryHeight) {
   using T = typename TypeParam::T;
   for (const Arrangement& on : {aligned, plain}) {
     for (const auto& [m, n] : {std::pair{600, 600},
@@ -120,7 +120,7 @@ TYPED_TEST(Kernels, PanelsOfEveryHeight) {
   check_getrf<T>(use(tables), 30001, 20);
 }
 
-TYPED_TEST(Kernels, QrPanelsOfEveryHeight) {
+TYPED_TEST(LargeKernels, QrPanelsOfEveryHeight) {
   using T = typename TypeParam::T;
   for (const Arrangement& on : {unaligned, plain}) {
     for (const auto& [m, n] : {std::pair{700, 600}, {4097, 70}, {20001, 35}, {60001, 35}, {250001, 19}}) {

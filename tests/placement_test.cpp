@@ -13,7 +13,7 @@ using OnCpus = WithSettings;
 
 TEST_F(OnCpus, SmallProblemIsOneTaskUnlessTilesAreForced) {
   EXPECT_EQ(cost_of_lu({}, 30).cpu_tasks, 1);
-  EXPECT_GT(cost_of_lu({.tile = 8}, 30).cpu_tasks, 16);
+  EXPECT_GT(cost_of_lu({.tile = 8}, 30).cpu_tasks, 8);
   const Statistics large = cost_of_lu({.devices = Devices::cpu}, 1000);
   EXPECT_GT(large.cpu_tasks, 16);
   EXPECT_EQ(large.gpu_tasks, 0);

@@ -113,9 +113,9 @@ TEST_F(Programs, StatsAndTrace) {
       run("TILERY_DEVICES=cpu TILERY_TILE=50 TILERY_STATS=1 TILERY_TRACE=trace.json tilery solve --random 200");
   EXPECT_THAT(done.err, testing::ContainsRegex("^tilery: [1-9][0-9]+ cpu tasks, 0 gpu tasks"));
   const json events = json::parse(read(folder / "trace.json"))["traceEvents"];
-  EXPECT_EQ(
-      std::count_if(events.begin(), events.end(), [](const json& event) { return event["name"] == "panel (3, 3)"; }),
-      1);
+  EXPECT_EQ(std::count_if(events.begin(), events.end(),
+                          [](const json& event) { return event["name"] == "swap+trsm+gemm+panel (3, 3)"; }),
+            1);
 }
 
 TEST_F(Programs, BenchmarkWritesItsCsv) {

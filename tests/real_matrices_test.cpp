@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/lapacke.hpp"
-#include "interfaces/cli/matrix_market.hpp"
+#include "interfaces/cli/formats.hpp"
 #include "tests/programs.hpp"
 
 namespace tilery::test {
@@ -59,9 +59,7 @@ class RealMatrices : public Programs {
   }
 
  private:
-  static Dense<double> load(const std::string& path) {
-    return content(std::get<0>(cli::read_matrix_market(path)).matrix());
-  }
+  static Dense<double> load(const std::string& path) { return content(std::get<0>(cli::read_matrix(path)).matrix()); }
 
   // For B = A times ones.
   void expect_least_squares(const std::string& path) const {
@@ -82,7 +80,7 @@ TEST_F(RealMatrices, HaveTheirConditionNumbers) {
   for (const Expected& wanted : expected()) {
     if (wanted.rcond.empty() || wanted.sign == "0") continue;
     const double rcond =
-        std::visit([](const auto& a) { return LU(a.matrix()).rcond(); }, cli::read_matrix_market(wanted.path));
+        std::visit([](const auto& a) { return LU(a.matrix()).rcond(); }, cli::read_matrix(wanted.path));
     // Those given are exact. An estimate can only be higher, as LAPACK's is for young1c.
     EXPECT_THAT(rcond / std::stod(wanted.rcond), testing::AllOf(testing::Gt(0.95), testing::Lt(2))) << wanted.path;
   }

@@ -49,7 +49,7 @@ Index Arguments::beside(Side side, Named a, Named b) const {
 void Arguments::disjoint(std::initializer_list<Named> matrices) const {
   for (const Named& later : matrices) {
     for (const Named* earlier = matrices.begin(); earlier != &later; ++earlier) {
-      if (!runtime::overlap(later.view.region, earlier->view.region)) continue;
+      if (!later.view.region.overlaps(earlier->view.region)) continue;
       throw InvalidArgument(later.name, fmt::format("{}: {} overlaps {}, but outputs must be disjoint", routine_,
                                                     later.name, earlier->name));
     }

@@ -136,5 +136,6 @@ Result trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, const Matrix
   TILERY_ROUTINE(herk, T) \
   TILERY_ROUTINE(syr2k, T) TILERY_ROUTINE(her2k, T) TILERY_ROUTINE(trmm, T) TILERY_ROUTINE(trsm, T)
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

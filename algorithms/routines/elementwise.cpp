@@ -86,5 +86,6 @@ Result fill_random(const Matrix<T>& a, std::uint64_t seed) {
   TILERY_ROUTINE(add, T)                                                                 \
   TILERY_ROUTINE(scale, T) TILERY_ROUTINE(shift_diagonal, T) TILERY_ROUTINE(fill, T) TILERY_ROUTINE(fill_random, T)
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

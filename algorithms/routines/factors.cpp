@@ -157,5 +157,6 @@ Real<T> QR<T>::rcond() const {
   template class LU<T>;       \
   template class QR<T>;
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

@@ -48,5 +48,6 @@ Result getri(const Matrix<T>& a, const Pivots& pivots) {
 #define INSTANTIATE(T) \
   TILERY_ROUTINE(trtri, T) TILERY_ROUTINE(lauum, T) TILERY_ROUTINE(potri, T) TILERY_ROUTINE(getri, T)
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

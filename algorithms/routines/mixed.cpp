@@ -64,5 +64,6 @@ MixedResult posv_mixed(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b, const 
 #define INSTANTIATE(T) TILERY_ROUTINE(gesv_mixed, T) TILERY_ROUTINE(posv_mixed, T)
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
+#undef INSTANTIATE
 
 }  // namespace tilery

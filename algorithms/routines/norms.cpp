@@ -119,5 +119,6 @@ LogDeterminant<T> logdet(const Matrix<T>& cholesky_factor) {
   template LogDeterminant<T> logdet(const Matrix<T>&);                \
   TILERY_ROUTINE(dot, T) TILERY_ROUTINE(gecon, T) TILERY_ROUTINE(pocon, T) TILERY_ROUTINE(trcon, T)
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

@@ -85,5 +85,6 @@ Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b) {
 #define INSTANTIATE(T) \
   TILERY_ROUTINE(geqrf, T) TILERY_ROUTINE(unmqr, T) TILERY_ROUTINE(ungqr, T) TILERY_ROUTINE(gels, T)
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

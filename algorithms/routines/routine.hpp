@@ -51,7 +51,7 @@ class Apart {
  public:
   template <class... Outputs>
   explicit Apart(const Matrix<T>& input, const Outputs&... outputs) : input_(input) {
-    if ((runtime::overlap(input.view().region, outputs.view().region) || ...)) snapshot_ = clone(input);
+    if ((input.view().region.overlaps(outputs.view().region) || ...)) snapshot_ = clone(input);
   }
 
   const Matrix<T>& operator*() const { return snapshot_ ? *snapshot_ : input_; }

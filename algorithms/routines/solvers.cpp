@@ -97,5 +97,6 @@ Result gesv(const Matrix<T>& a, const Pivots& pivots, const Matrix<T>& b) {
   TILERY_ROUTINE(potrs, T) \
   TILERY_ROUTINE(posv, T) TILERY_ROUTINE(getrf, T) TILERY_ROUTINE(getrs, T) TILERY_ROUTINE(gesv, T)
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery

@@ -11,12 +11,15 @@ namespace tilery {
 namespace detail {
 
 /// A rectangle of column-major memory.
-struct Region {
+struct TILERY_API Region {
   std::byte* data = nullptr;
   Index rows = 0, cols = 0, ld = 1;
   Index element = 1;  // bytes
 
   bool operator==(const Region&) const = default;
+
+  /// Exact, for any two leading dimensions: disjoint blocks of one array do not overlap.
+  [[nodiscard]] bool overlaps(const Region& other) const;
 };
 
 class Storage;

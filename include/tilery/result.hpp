@@ -17,6 +17,7 @@ struct Statistics {
   Index gpu_tasks = 0;
   Index vendor_calls = 0;  ///< calls to cuBLAS
   Index bytes_moved = 0;   ///< between memories
+  double flops = 0;        ///< of the tasks of graphs that have ended, by their cost models
 };
 
 /// The counts of this process so far.

@@ -10,7 +10,9 @@
 #include <stdint.h> /* NOLINT(modernize-deprecated-headers) */
 
 #ifdef __cplusplus
+extern "C++" {
 #include <complex>
+}
 typedef std::complex<float> tilery_complex_float;
 typedef std::complex<double> tilery_complex_double;
 extern "C" {

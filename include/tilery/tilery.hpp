@@ -7,6 +7,7 @@
 #include "tilery/elementwise.hpp"
 #include "tilery/factors.hpp"
 #include "tilery/lapack.hpp"
+#include "tilery/machine.hpp"
 #include "tilery/matrix.hpp"
 #include "tilery/norms.hpp"
 #include "tilery/result.hpp"

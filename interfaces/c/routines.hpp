@@ -192,7 +192,10 @@ void gels(const CheckedCall& call, char trans, Index m, Index n, Index nrhs, T* 
   call.size("n", n);
   call.size("nrhs", nrhs);
   const auto matrix = call.matrix("a", a, m, n, "lda", lda);
-  tilery::gels(op, matrix, call.matrix("b", b, std::max(m, n), nrhs, "ldb", ldb)).wait();
+  const auto sides = call.matrix("b", b, std::max(m, n), nrhs, "ldb", ldb);
+  const Result result = tilery::gels(op, matrix, sides);
+  // For a matrix of zeros, whose factors are zeros too, LAPACK gives a solution of zeros.
+  (result.info() == 1 && tilery::norm(Norm::max, matrix) == 0 ? scale(0, sides) : result).wait();
 }
 
 template <class T>

@@ -15,6 +15,9 @@ struct BadInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// In bytes.
+Index physical_memory();
+
 /// Throws BadInput if this machine could not solve a system of that size.
 void require_memory(Index rows, Index cols, Index element);
 
@@ -22,6 +25,8 @@ void require_memory(Index rows, Index cols, Index element);
 template <class T>
 class Dense {
  public:
+  bool is_vector = false;  // it is one column, and has one dimension in a .npy file
+
   /// Zeros.
   Dense(Index rows, Index cols) : matrix_(allocate(rows, cols)), data_(matrix_.data()) {}
 
@@ -55,6 +60,28 @@ class Dense {
   Matrix<T> matrix_;
   T* data_;
 };
+
+template <class T>
+bool is_hermitian(const Dense<T>& a) {
+  constexpr Index step = 64;  // compares block by block, which keeps both sides in the cache
+  for (Index first = 0; first < a.cols(); first += step) {
+    for (Index row = first; row < a.rows(); ++row) {
+      for (Index col = first; col < std::min(row + 1, first + step); ++col) {
+        if (a(row, col) != std::conj(a(col, row))) return false;
+      }
+    }
+  }
+  return true;
+}
+
+/// For a square.
+template <class T>
+bool may_be_positive_definite(const Dense<T>& a) {
+  for (Index i = 0; i < a.rows(); ++i) {
+    if (!(std::real(a(i, i)) > 0)) return false;
+  }
+  return is_hermitian(a);
+}
 
 using AnyDense = std::variant<Dense<double>, Dense<Complex>>;
 

@@ -1,16 +1,13 @@
-#include "interfaces/cli/matrix_market.hpp"
-
+// Matrix Market files, of any field and symmetry.
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <vector>
+
+#include "interfaces/cli/formats.hpp"
+#include "interfaces/cli/words.hpp"
 
 namespace tilery::cli {
 namespace {
@@ -18,22 +15,21 @@ namespace {
 // The words of a file, line by line, in lower case.
 class Lines {
  public:
-  explicit Lines(std::istream& file) : file_(file) {}
+  explicit Lines(Input& input) : input_(input) {}
 
   [[nodiscard]] Index number() const { return number_; }
   [[nodiscard]] const std::vector<std::string_view>& words() const { return words_; }
 
   /// Moves to the next line that has a word, and says whether there is one.
   bool next() {
-    constexpr std::string_view blanks = " \t\r";
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    constexpr std::string_view blanks = " \t\r\n";
     words_.clear();
-    while (words_.empty() && std::getline(file_, line_)) {
+    while (words_.empty() && !(line_ = input_.take_line()).empty()) {
       for (char& letter : line_) {
         letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
       }
       std::string_view rest = line_;
-      if (++number_ == 1 && rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
+      ++number_;
       if (rest.substr(0, rest.find_last_not_of(blanks) + 1).find('\r') != std::string_view::npos) {
         throw BadInput("lines end in a carriage return alone, but must end in LF or CRLF");
       }
@@ -59,35 +55,11 @@ class Lines {
   }
 
  private:
-  std::istream& file_;
+  Input& input_;
   std::string line_;
   std::vector<std::string_view> words_;
   Index number_ = 0;
 };
-
-// Safe to print, whatever the file holds.
-std::string shown(std::string_view word) { return fmt::format("{:?}", word.substr(0, 40)); }
-
-Index parse_index(std::string_view word, const char* what, Index least, Index most) {
-  Index value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc() || end != word.end() || value < least || value > most) {
-    throw BadInput(
-        fmt::format("the {} is {}, but must be a whole number from {} to {}", what, shown(word), least, most));
-  }
-  return value;
-}
-
-double parse_value(std::string_view word) {
-  std::string text(word);
-  std::replace(text.begin(), text.end(), 'd', 'e');  // Fortran's exponents
-  char* end = nullptr;
-  const double value = std::strtod(text.c_str(), &end);
-  if (end != text.c_str() + text.size() || text.find('x') != std::string::npos || !std::isfinite(value)) {
-    throw BadInput(fmt::format("the value is {}, but must be a finite number such as -1.5e3", shown(word)));
-  }
-  return value;
-}
 
 enum class Symmetry { general, symmetric, skew, hermitian };
 
@@ -142,6 +114,8 @@ void add_entry(const Dense<T>& a, Symmetry symmetry, Index row, Index col, T val
                                               : "a Hermitian matrix must have a real diagonal");
   }
   a(row, col) += value;
+  if (!std::isfinite(std::real(a(row, col))) || !std::isfinite(std::imag(a(row, col))))
+    throw BadInput("the entries at this place add up to an infinity");
   if (symmetry != Symmetry::general && row != col) a(col, row) += mirrored;
 }
 
@@ -208,41 +182,30 @@ Dense<T> read(Lines& lines, const Header& header) {
 
 }  // namespace
 
-AnyDense read_matrix_market(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  file.peek();
-  if (file.fail() || file.bad()) throw BadInput(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  Lines lines(file);
+AnyDense read_matrix_market(Input& input) {
+  Lines lines(input);
   try {
     const Header header = read_banner(lines);
     return header.numbers == 2 ? AnyDense(read<Complex>(lines, header)) : read<double>(lines, header);
   } catch (const BadInput& error) {
-    throw BadInput(fmt::format("{}: line {}: {}", path, std::max<Index>(1, lines.number()), error.what()));
+    throw BadInput(fmt::format("line {}: {}", std::max<Index>(1, lines.number()), error.what()));
   }
 }
 
 template <class T>
-void write_matrix_market(const std::string& path, const Dense<T>& a) {
+void write_matrix_market(Output& output, const Dense<T>& a) {
   constexpr bool complex = std::is_same_v<T, Complex>;
-  namespace fs = std::filesystem;
-  // A device or a pipe cannot be replaced, and a link is written through.
-  const bool direct = fs::exists(path) && !fs::is_regular_file(path);
-  const std::string target = direct ? path : fs::weakly_canonical(path).string();
-  const std::string temporary = direct ? path : fmt::format("{}.{}.partial", target, getpid());
-  std::ofstream file(temporary);
-  file << fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n", complex ? "complex" : "real", a.rows(),
-                      a.cols());
+  output.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
+                           complex                 ? "complex"
+                           : std::is_integral_v<T> ? "integer"
+                                                   : "real",
+                           a.rows(), a.cols()));
   a.for_each([&](Index row, Index col) {
-    file << fmt::format(complex ? "{} {}\n" : "{}\n", std::real(a(row, col)), std::imag(a(row, col)));
+    output.write(fmt::format(complex ? "{} {}\n" : "{}\n", std::real(a(row, col)), std::imag(a(row, col))));
   });
-  file.close();
-  if (!file || (!direct && std::rename(temporary.c_str(), target.c_str()) != 0)) {
-    const std::string reason = std::strerror(errno);
-    if (!direct) static_cast<void>(std::remove(temporary.c_str()));
-    throw BadInput(fmt::format("cannot write {}: {}", path, reason));
-  }
 }
 
+template decltype(write_matrix_market<Index>) write_matrix_market<Index>;
 template decltype(write_matrix_market<double>) write_matrix_market<double>;
 template decltype(write_matrix_market<Complex>) write_matrix_market<Complex>;
 

@@ -1,14 +1,41 @@
-// The words in which `tilery solve` reports.
+// What the commands report, and in which words.
 #pragma once
 
-#include "interfaces/cli/solve.hpp"
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "interfaces/cli/dense.hpp"
 
 namespace tilery::cli {
 
-/// A `complex` matrix has a complex sign.
-std::string as_text(const Report& report, bool complex);
-std::string as_json(const Report& report, bool complex);
+struct Report {
+  std::string method;
+  Index rows = 0, cols = 0;
+  bool complex = false;
+  Index info = 0;
+  std::optional<double> rcond;     // of the equilibrated matrix; for QR, of its triangle
+  std::optional<double> residual;  // the largest |B - A X| / (|A| |X| + |B|) of a column, in the infinity norm
+  std::optional<LogDeterminant<Complex>> determinant;
+  double seconds = 0;  // of factoring and solving, with start-up, copies and a failed Cholesky
+  Statistics tasks;
 
-std::string why_singular(const Report& report);
+  /// Waits for the call, and records its info, time and tasks.
+  void run(const char* name, const std::function<Result()>& call);
+
+  template <class T>
+  void set_determinant(const LogDeterminant<T>& found, double log_of_scale = 0) {
+    determinant = {found.sign, found.log_abs - log_of_scale};
+  }
+
+  /// Why the matrix is of no use, or nothing.
+  [[nodiscard]] std::string fault() const;
+
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string json() const;
+};
+
+/// The workers and memory, and the plan for LU of this order.
+std::string describe_machine(Index order, bool as_json);
 
 }  // namespace tilery::cli

@@ -1,6 +1,5 @@
 #include "interfaces/cli/solve.hpp"
 
-#include <chrono>
 #include <cmath>
 #include <limits>
 
@@ -8,22 +7,6 @@
 
 namespace tilery::cli {
 namespace {
-
-template <class T>
-bool may_be_positive_definite(const Dense<T>& a) {
-  constexpr Index step = 64;  // compares block by block, which keeps both sides in the cache
-  for (Index i = 0; i < a.rows(); ++i) {
-    if (!(std::real(a(i, i)) > 0) || std::imag(a(i, i)) != 0) return false;
-  }
-  for (Index first = 0; first < a.cols(); first += step) {
-    for (Index row = first; row < a.rows(); ++row) {
-      for (Index col = first; col < std::min(row, first + step); ++col) {
-        if (a(row, col) != std::conj(a(col, row))) return false;
-      }
-    }
-  }
-  return true;
-}
 
 // Infinite if the column has a NaN.
 template <class T>
@@ -91,21 +74,17 @@ class Attempt {
  private:
   template <class Call>
   bool run(const char* method, const Dense<T>& x, Call call) {
-    const Statistics before = statistics();
-    const auto start = std::chrono::steady_clock::now();
-    report_.method = method;
-    report_.info = call().info();
-    b_.matrix().wait();
-    report_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    report_.tasks.cpu_tasks += statistics().cpu_tasks - before.cpu_tasks;
-    report_.tasks.gpu_tasks += statistics().gpu_tasks - before.gpu_tasks;
+    report_.run(method, [&] {
+      Result result = call();
+      static_cast<void>(result.info());
+      b_.matrix().wait();
+      return result;
+    });
     x.for_each([&](Index i, Index j) { x(i, j) = scales_.apply(scales_.cols[i], b_(i, j)); });
     return report_.info == 0;
   }
 
-  void set_determinant(const LogDeterminant<T>& scaled) {
-    report_.determinant = {scaled.sign, scaled.log_abs - scales_.log_of_product()};
-  }
+  void set_determinant(const LogDeterminant<T>& scaled) { report_.set_determinant(scaled, scales_.log_of_product()); }
 
   Report& report_;
   Equilibration scales_;
@@ -127,7 +106,7 @@ Dense<double> random_matrix(Index n, bool positive_definite) {
 
 template <class T>
 Report solve(const Dense<T>& a, const Dense<T>& b, const Dense<T>& x) {
-  Report report{.rows = a.rows(), .cols = a.cols()};
+  Report report{.rows = a.rows(), .cols = a.cols(), .complex = std::is_same_v<T, Complex>, .rcond = 0};
   if (a.rows() != a.cols()) {
     // Scaling the longer side would change which solution is the best.
     Attempt(report, a, b, Equilibration::general(a, a.rows() < a.cols(), a.rows() > a.cols())).qr(x);

@@ -1,0 +1,6 @@
+add_library(tilery_lapack SHARED cblas.cpp fortran.cpp routing.cpp)
+add_library(Tilery::tilery_lapack ALIAS tilery_lapack)
+set_target_properties(tilery_lapack PROPERTIES CXX_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN UNITY_BUILD OFF)
+target_include_directories(tilery_lapack PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tilery_lapack PRIVATE tilery)
+target_link_options(tilery_lapack PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs)
