@@ -73,8 +73,9 @@ target_link_libraries(tilery PRIVATE starpu openblas fmt::fmt-header-only)
 target_link_options(tilery PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map,-z,nodelete,-z,defs)
 if(TILERY_CUDA)
   target_compile_options(tilery PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Werror=all-warnings>")
-  target_link_libraries(tilery PRIVATE CUDA::cudart_static CUDA::cublas)
-  set_target_properties(tilery PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # to find cuBLAS where it was
+  target_link_libraries(tilery PRIVATE CUDA::cudart_static)
+  # To load cuBLAS from where it was.
+  set_target_properties(tilery PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 endif()
 
 include(cmake/Licences.cmake)

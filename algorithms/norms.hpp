@@ -17,6 +17,7 @@ struct Structure {
     Tiles<T> tiles;
     Band band{};
     bool real = false;
+    bool mirrored = false;  // it repeats another
   };
 
   std::vector<Piece> pieces;
@@ -29,7 +30,7 @@ struct Structure {
   }
 
   static Structure hermitian(Tiles<T> lower) {
-    return {{{lower, below_diagonal}, {lower, on_diagonal, true}, {transpose(lower), above_diagonal}}};
+    return {{{lower, below_diagonal}, {lower, on_diagonal, true}, {transpose(lower), above_diagonal, false, true}}};
   }
 };
 
@@ -56,7 +57,8 @@ template <class T>
 double reduce_twice(Graph& graph, const Structure<T>& a, bool rows, Reduction first, const Reduction& second) {
   const auto& whole = a.pieces.front().tiles;
   const auto lines = collect<T>(graph, rows ? whole.height() : whole.width(), [&](auto results) {
-    for (const auto& [tiles, band, real] : a.pieces) {
+    for (const auto& [tiles, band, real, mirrored] : a.pieces) {
+      if (mirrored && first.kind == Reduction::largest) continue;
       first.band = rows ? transpose(band) : band;
       first.drops_imaginary = real;
       const auto view = rows ? transpose(tiles) : tiles;
@@ -70,13 +72,21 @@ double reduce_twice(Graph& graph, const Structure<T>& a, bool rows, Reduction fi
   return result;
 }
 
+/// Where either will do, whether to reduce rows, not columns: those that lie together, unless they are far shorter.
+inline bool better_by_rows(const runtime::RawTiles& a) {
+  constexpr Index far = 64;
+  return a.transposed ? a.height() <= far * a.width() : a.width() > far * a.height();
+}
+
 template <class T>
 double matrix_norm(Graph& graph, Norm which, const Structure<T>& a) {
   const Reduction largest{Reduction::largest};
+  const auto& whole = a.pieces.front().tiles;
+  if ((which == Norm::one && whole.height() == 1) || (which == Norm::infinity && whole.width() == 1)) which = Norm::max;
   if (which == Norm::one || which == Norm::infinity) {
     return reduce_twice(graph, a, which == Norm::infinity, {Reduction::magnitudes}, largest);
   }
-  const bool rows = a.pieces.front().tiles.transposed;  // either way will do, so take the order of memory
+  const bool rows = better_by_rows(whole);
   const auto largest_element = [&] { return reduce_twice(graph, a, rows, largest, largest); };
   if (which == Norm::max) return largest_element();
 

@@ -1,12 +1,19 @@
 // Shared by the benchmark's CUDA files.
 #pragma once
 
+#include <cublas_v2.h>
+
 #include "bench/precision.hpp"
 #include "runtime/cuda_handles.hpp"
 
 namespace bench::nvidia {
 
 using tilery::runtime::check;
+
+inline void check(cublasStatus_t status, const char* what = "cuBLAS") {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    throw std::runtime_error(std::string(what) + ": " + cublasGetStatusString(status));
+}
 
 template <class T>
 using CudaType = decltype(pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));

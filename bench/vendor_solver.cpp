@@ -13,7 +13,6 @@ namespace {
 void check(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS) throw std::runtime_error("cuSOLVER gave status " + std::to_string(status));
 }
-void check(cublasStatus_t status) { tilery::runtime::check(status, "cuBLAS"); }
 using nvidia::check;
 
 cusolverDnHandle_t solver() {

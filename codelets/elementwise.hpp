@@ -87,7 +87,7 @@ struct Reduction {
 
   template <class W>
   TILERY_ANYWHERE W combine(W x, W y) const {
-    return kind != largest ? x + y : real(y) > real(x) || y != y ? y : x;
+    return kind != largest ? x + y : real(y) > real(x) || std::isnan(real(y)) ? y : x;
   }
 };
 

@@ -29,7 +29,7 @@ struct Reflector {
   /// The scale itself, if the sums that were made with it will do.
   TILERY_ANYWHERE static R next_scale(R scale, T alpha, R squares) {
     const R total = squares + square(alpha, scale);
-    if (total == 0 || total != total || (total <= 1 && total >= R{1} / (1LL << 4 * margin))) return scale;
+    if (total == 0 || std::isnan(total) || (total <= 1 && total >= R{1} / (1LL << 4 * margin))) return scale;
     const int exponent = std::ilogb(scale) - margin - std::ilogb(std::fmin(total, Limits::max())) / 2;
     return std::ldexp(R{1}, std::clamp(exponent, Limits::min_exponent - 1, Limits::max_exponent - 1));
   }

@@ -45,8 +45,8 @@ void Failure::raise() const {
   throw MachineError(fmt::format("{}: {}", routine, machine_error));
 }
 
-Call::Call(const char* routine, std::shared_ptr<const Settings> settings, bool coarse)
-    : routine_(routine), settings_(std::move(settings)), coarse_(coarse), faults_at_start_(faults) {}
+Call::Call(const char* routine, std::shared_ptr<const Settings> settings)
+    : routine_(routine), settings_(std::move(settings)), faults_at_start_(faults) {}
 
 StatusTile Call::follow(Call& earlier, bool inherits) {
   if (&earlier == this) return nullptr;

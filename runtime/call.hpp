@@ -32,11 +32,9 @@ struct Failure {
 
 class Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(const char* routine, std::shared_ptr<const Settings> settings, bool coarse = false);
+  Call(const char* routine, std::shared_ptr<const Settings> settings);
 
   [[nodiscard]] const Settings& settings() const { return *settings_; }
-  /// See Problem.
-  [[nodiscard]] bool coarse() const { return coarse_; }
 
   /// Keeps the workers awake until this call is done.
   void activate(Scheduler& scheduler, bool with_gpus) { activity_.emplace(scheduler, with_gpus); }
@@ -73,7 +71,6 @@ class Call : public std::enable_shared_from_this<Call> {
 
   const char* routine_;
   std::shared_ptr<const Settings> settings_;
-  bool coarse_;
   std::optional<Scheduler::Activity> activity_;
   std::vector<std::shared_ptr<Tiling>> tilings_;
   std::vector<Follower> followers_;

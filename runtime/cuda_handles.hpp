@@ -1,7 +1,6 @@
 // Owners of CUDA's resources, and the one way that its statuses are checked.
 #pragma once
 
-#include <cublas_v2.h>
 #include <cuda_runtime.h>
 
 #include <memory>
@@ -17,10 +16,6 @@ inline void check(cudaError_t status, const char* what) {
   throw MachineError(std::string(what) + ": " + cudaGetErrorString(status));
 }
 
-inline void check(cublasStatus_t status, const char* what) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw MachineError(std::string(what) + ": " + cublasGetStatusString(status));
-}
-
 template <auto destroy>
 struct Destroy {
   template <class T>
@@ -32,7 +27,6 @@ struct Destroy {
 using Stream = std::unique_ptr<CUstream_st, Destroy<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Destroy<cudaEventDestroy>>;
 using Pool = std::unique_ptr<CUmemPoolHandle_st, Destroy<cudaMemPoolDestroy>>;
-using Cublas = std::unique_ptr<cublasContext, Destroy<cublasDestroy_v2>>;
 using PinnedMemory = std::unique_ptr<std::byte, Destroy<cudaFreeHost>>;
 using DeviceMemory = std::unique_ptr<std::byte, Destroy<cudaFree>>;
 

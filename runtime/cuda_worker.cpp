@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/counters.hpp"
+#include "runtime/cublas.hpp"
 #include "runtime/region.hpp"
 
 namespace tilery::runtime {
@@ -36,10 +37,12 @@ Signals CudaWorker::signals() {
 cublasContext* CudaWorker::cublas() {
   if (!cublas_) {
     cublasHandle_t handle = nullptr;
-    check(cublasCreate(&handle), "starting cuBLAS");
-    cublas_.reset(handle);
-    check(cublasSetStream(handle, stream), "starting cuBLAS");
-    check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE), "starting cuBLAS");
+    const auto destroy = reinterpret_cast<decltype(&cublasDestroy_v2)>(find_in_cublas("cublasDestroy_v2"));
+    TILERY_CUBLAS(cublasCreate_v2, &handle);
+    std::shared_ptr<cublasContext> made(handle, destroy);
+    TILERY_CUBLAS(cublasSetStream_v2, handle, stream);
+    TILERY_CUBLAS(cublasSetPointerMode_v2, handle, CUBLAS_POINTER_MODE_DEVICE);
+    cublas_ = std::move(made);
   }
   ++counters().vendor_calls;
   return cublas_.get();

@@ -26,7 +26,7 @@ class CudaWorker final : public GpuWorker {
   DeviceMemory counters_, arena_;
   std::vector<DeviceMemory> outgrown_;
   std::uint32_t launches_ = 0;
-  Cublas cublas_;
+  std::shared_ptr<cublasContext> cublas_;
 };
 
 }  // namespace tilery::runtime

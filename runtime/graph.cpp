@@ -113,7 +113,7 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
 
   std::vector<StatusTile> inherited;
   if (!on_caller_ || has_history_) {
-    call_ = std::make_shared<Call>(routine_, settings_, problem.coarse);
+    call_ = std::make_shared<Call>(routine_, settings_);
     const bool with_gpus = !plan_.owners.empty() || situation.devices.any() || situation.met_gpu;
     if (!on_caller_) call_->activate(machine->scheduler(), with_gpus);
     for (const Member& member : members()) {
@@ -186,6 +186,7 @@ void Graph::stop_on_failure(StatusTile checkpoint) {
 void Graph::add(Step step, bool fallible) {
   if (call_->doomed()) return;
   step.guard = guard_;
+  step.coarse = coarse_;
   // A step that is skipped must leave an operand as it was, and so must any step the rest of a trimmed tile.
   for (RawUse& use : step.uses) {
     const bool keeps = use.tiles.trimmed() || (guard_ && member_of(use.tiles.tiling) != nullptr);

@@ -128,7 +128,8 @@ class Graph {
     caller_.run(false, [&](auto& /*on*/) { body(Block<T>{use.tiles.at_home()}); });
   }
 
-  /// Submits steps whose failure is not the call's, waits for it, and says whether there was none.
+  /// For a factorization whose solution will be refined: its failure is not the call's, and its large products in
+  /// single precision may be a few bits worse. Waits, and says whether it succeeded.
   bool attempt(const std::function<void()>& submit_steps);
 
   /// Stands for the steps submitted so far.
@@ -212,7 +213,7 @@ class Graph {
   bool decided_ = false;  // a step of this call wrote the status
   std::unique_ptr<Task> pending_;
   Urgency urgency_ = Urgency::normal;
-  bool staging_ = false;
+  bool staging_ = false, coarse_ = false;
   std::map<unsigned, Residency> residencies_;  // by node
   Index turn_ = 0;
   unsigned nodes_used_ = 0;  // a bit for each

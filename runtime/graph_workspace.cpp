@@ -11,9 +11,12 @@ Tiling& Graph::add_workspace(Region region) {
   Location location;
   if (on_caller_) {
     memory = caller_.allocate(size);
-  } else if (device_ >= 0 && size > 0) {
+  } else if (device_ >= 0 && size > 0 && size <= plan_.capacity / 2) {  // it cannot be evicted, so tiles need the rest
     memory = Machine::running()->first_gpu_of(GpuSet().set(device_))->pool().lend(size);
-    if (memory) location = {Memory::device, device_};
+    if (memory) {
+      location = {Memory::device, device_};
+      plan_.capacity -= size;
+    }
   }
   if (!memory) memory = allocate_on_host(size);
   region.data = static_cast<std::byte*>(memory.get());
@@ -41,7 +44,9 @@ void Graph::visit_block(const RawUse& use, const std::function<void(const RawBlo
 bool Graph::attempt(const std::function<void()>& submit_steps) {
   const auto state = [&] { return std::tie(guard_, status_, decided_, caller_.status, caller_.stopped); };
   const std::tuple<StatusTile, StatusTile, bool, Status, bool> before = state();
+  coarse_ = true;
   submit_steps();
+  coarse_ = false;
   Status outcome = caller_.status;
   if (status_) {
     bring_to_host(reads(all_tiles<Status>(*status_)));

@@ -58,11 +58,12 @@ Index cpu_tile(const Problem& problem, bool with_gpus) {
 
 // With nothing to move, only look-ahead needs a graph, and only once updates take about as long as panels.
 Index largest_single_tile(const Problem& problem) {
+  const bool heavy = problem.flops > std::pow(problem.order, 3);  // complex or tall, so each step updates more
   switch (problem.kind) {
     case Kind::cholesky:
-      return 8191;
+      return heavy ? 5500 : 8191;
     case Kind::lu:
-      return 4096;
+      return heavy ? 3072 : 4096;
     case Kind::qr:
       return 512;
     case Kind::structured:
@@ -78,14 +79,12 @@ Index gpu_tile(const Problem& problem, const Situation& situation) {
   const Index order = problem.order;
   if (!situation.on_device() || situation.host_bytes >= bytes(situation.largest)) {
     // A core copies short runs of pageable memory slowly.
-    return order < 3000                                                                 ? 512
-           : order < (situation.largest.element == 4 || problem.coarse ? 14000 : 28000) ? 1024
-                                                                                        : 2048;
+    return order < 3000 ? 512 : order < (situation.largest.element == 4 || problem.mixed ? 14000 : 28000) ? 1024 : 2048;
   }
   if (order <= largest_single_tile(problem) || problem.kind == Kind::solve) return largest_tile;
   // Larger tiles make faster updates, and longer panels.
   if (problem.kind == Kind::qr) return order < 24000 ? 512 : 1024;
-  if (problem.kind == Kind::lu) return order <= 12288 ? 512 : order < (problem.coarse ? 15000 : 24000) ? 1024 : 2048;
+  if (problem.kind == Kind::lu) return order <= 12288 ? 512 : order < (problem.mixed ? 15000 : 24000) ? 1024 : 2048;
   return order < 16384 ? 1024 : 2048;
 }
 
@@ -172,7 +171,7 @@ void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situat
   plan.tile = choose_tile(gpu_tile(problem, situation), situation, settings);
   if (comes_in_stacks(problem, situation, settings)) return plan_stacks(plan, problem, situation, settings);
   plan.fuse = true;
-  if (situation.on_device()) {
+  if (situation.on_device() || (factors(problem) && situation.resident && !situation.borrowed)) {  // nothing moves
     constexpr Index width = 4096;  // wide tasks cost fewer handles and launches
     if (plan.tile < largest_tile) plan.task_cols = plan.task_depth = std::clamp<Index>(width / plan.tile, 1, 8);
     plan.swap_batch = 8;

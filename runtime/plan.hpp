@@ -25,8 +25,8 @@ struct Problem {
   Kind kind;
   Index order;  // the size from which the tile is chosen
   double flops;
-  Index width = 0;      // for a factorization of columns: the most that an operand has
-  bool coarse = false;  // its result is refined, so large products in single precision may be a few bits worse
+  Index width = 0;     // for a factorization of columns: the most that an operand has
+  bool mixed = false;  // it is factored in single precision
 };
 
 /// What the operands are like.

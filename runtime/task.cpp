@@ -43,7 +43,7 @@ void run(const Step& step, const Task& task) {
     GpuWorker& worker = gpu->worker();
     worker.statuses = statuses;
     worker.settings = &task.call->settings();
-    worker.coarse = task.call->coarse();
+    worker.coarse = step.coarse;
     worker.gives_way = task.urgency != Urgency::urgent && !task.alone;
     step.on_gpu(worker, blocks.data());
   } else {

@@ -42,6 +42,7 @@ struct Step {
   StatusTile guard, before, after;
   std::function<void(CpuWorker&, const RawBlock*)> on_cpu;
   std::function<void(GpuWorker&, const RawBlock*)> on_gpu;
+  bool coarse = false;  // see Graph::attempt
 };
 
 struct Task {

@@ -71,7 +71,11 @@ std::shared_ptr<void> CudaTilePool::lend(Index bytes) {
   cudaError_t status = cudaSuccess;
   std::byte* memory = take(bytes, status);
   if (memory == nullptr) return nullptr;
-  return {memory, [this, bytes](std::byte* lent) { release(lent, bytes); }};
+  lent_ += bytes;
+  return {memory, [this, bytes](std::byte* lent) {
+            release(lent, bytes);
+            lent_ -= bytes;
+          }};
 }
 
 // StarPU evicts what it can, and asks again for ever. So where that cannot help, the calls must fail.

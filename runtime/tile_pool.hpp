@@ -16,7 +16,7 @@ class CudaTilePool final : public TilePool {
 
   void measure_capacity(Index cap) override;
   [[nodiscard]] Index cap() const override { return cap_; }
-  [[nodiscard]] Index capacity() const override { return capacity_; }
+  [[nodiscard]] Index capacity() const override { return capacity_ - lent_; }
 
   std::byte* allocate(Index bytes) override;
   void release(std::byte* memory, Index bytes) noexcept override;
@@ -32,7 +32,7 @@ class CudaTilePool final : public TilePool {
   Pool pool_;
   Stream stream_ = make_stream();
   Index cap_ = 0;
-  std::atomic<Index> capacity_ = 0, used_ = 0;
+  std::atomic<Index> capacity_ = 0, used_ = 0, lent_ = 0;
   std::atomic<Clock::time_point> refusing_since_ = Clock::time_point::max();
 };
 

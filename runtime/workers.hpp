@@ -65,7 +65,7 @@ class GpuWorker {
   Card card;
   Statuses statuses;
   const Settings* settings = nullptr;
-  bool coarse = false;                       // see Problem
+  bool coarse = false;                       // see Graph::attempt
   bool gives_way = false;                    // more urgent kernels may want the SMs
   CUevent_st* turn = nullptr;                // shared by the card's streams, for kernels that must not overlap
   std::unordered_set<const void*> prepared;  // the kernels whose limits have been raised

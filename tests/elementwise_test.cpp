@@ -51,9 +51,9 @@ TYPED_TEST(Elementwise, FillFromACallback) {
   this->for_each_arrangement([](const Arrangement& on) {
     const auto element = [](Index i, Index j) { return number<T>(static_cast<double>(1000 * i + j), 1); };
     const Array<T> a(Dense<T>(on.size(), on.size() + 2), on);
-    fill(a.lend().transposed(), element).wait();
+    fill(a.lend().transposed(), element);
     EXPECT_EQ(with_op(Op::transpose, a.get()), Dense<T>::of(on.size() + 2, on.size(), element));
-    const auto fail = [&] { fill(a.lend(), [](Index, Index) -> T { throw std::domain_error("my reason"); }).wait(); };
+    const auto fail = [&] { fill(a.lend(), [](Index, Index) -> T { throw std::domain_error("my reason"); }); };
     EXPECT_THAT(fail, testing::ThrowsMessage<Error>(testing::HasSubstr("my reason")));
   });
 }

@@ -60,13 +60,25 @@ TYPED_TEST(Mixed, FallsBackAndSaysWhy) {
     EXPECT_EQ(solve(on, conditioned<T>(n, n, 1e13), b).fallback, Fallback::no_convergence);
   });
 }
+TYPED_TEST(Mixed, FailedRightHandSidesLeaveTheMatrixAlone) {
+  using T = typename TypeParam::T;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.size();
+    const auto a = owned(Dense<T>::identity(n));
+    const Matrix<T> b(n, 1);
+    posv(Uplo::lower, Matrix<T>(n, n), b);
+    EXPECT_THROW(posv_mixed(Uplo::lower, a, b, Matrix<T>(n, 1)), NumericalError);
+    EXPECT_EQ(norm(Norm::one, a), 1);
+  });
+}
+
 using MixedOnTheGpu = WithGpu;
 
 template <class T>
 void check_split_products(const Arrangement& on) {
   configure(on.settings);
   const Index n = 2101;
-  const auto b = Dense<T>::random(n, 1);
+  const auto b = Dense<T>::random(n, on.memory == Memory::device ? 520 : 1);
   for (const std::optional<Uplo> uplo : {std::optional<Uplo>(), {Uplo::upper}}) {
     MixedResult result;
     const auto a = uplo ? Dense<T>::definite(n) : Dense<T>::random(n, n);
@@ -74,6 +86,17 @@ void check_split_products(const Arrangement& on) {
     EXPECT_EQ(result.fallback, Fallback::none);
     EXPECT_LE(result.iterations, 6);
   }
+}
+
+TEST_F(MixedOnTheGpu, WorkspaceLeavesRoomUnderACap) {
+  const Index n = 512;
+  configure({.tile = 64, .gpu_memory = n * n * 4});
+  const auto a = Dense<double>::random(n, n);
+  const auto b = Dense<double>::random(n, 1);
+  const Matrix<double> x(n, 1);
+  const Array<double> on_device(a, Memory::device);
+  gesv_mixed(on_device.lend(), Pivots(n, 1), owned(b), x).wait();
+  EXPECT_TRUE(solves(a, content(x), b));
 }
 
 TEST_F(MixedOnTheGpu, LargeProductsAreMadeFromSixteenBitParts) {

@@ -31,7 +31,7 @@ TYPED_TEST(Norms, OfEveryStructure) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {
     for (const Norm which : norms) {
-      for (const Index n : {Index{0}, on.sizes()[4], on.size() + 3}) {
+      for (const Index n : {Index{0}, Index{1}, on.sizes()[4], on.size() + 3}) {
         const auto a = Dense<T>::random(n, on.size());
         const Array<T> general(a, on);
         expect_norm(norm(which, general.lend()), which, a);

@@ -26,10 +26,10 @@ class Program {
 
   /// Submits one routine, or a few that belong together.
   void step() {
-    using Routine = void (Program::*)();
-    constexpr std::array<Routine, 7> routines{&Program::copy_step, &Program::gemm_step,  &Program::syrk_step,
-                                              &Program::trsm_step, &Program::trtri_step, &Program::cholesky_step,
-                                              &Program::lu_step};
+    constexpr std::array routines{
+        &Program::copy_step,    &Program::add_step,  &Program::gemm_step,  &Program::symm_step,     &Program::syrk_step,
+        &Program::trmm_step,    &Program::trsm_step, &Program::trtri_step, &Program::cholesky_step, &Program::lu_step,
+        &Program::inverse_step, &Program::qr_step,   &Program::mixed_step, &Program::dot_step};
     (this->*routines.at(below(routines.size())))();
   }
 
@@ -84,6 +84,21 @@ class Program {
     expect(b, value(a));
   }
 
+  void add_step() {
+    const View a = pick(size(), size());
+    const View b = pick(a.matrix.cols(), a.matrix.rows());
+    add(Op::transpose, 0.5, a.matrix, -0.5, b.matrix);
+    expect(b, combine(0.5, with_op(Op::transpose, value(a)), -0.5, value(b)));
+  }
+
+  void dot_step() {
+    const View a = pick(size(), size());
+    const View b = pick(a.matrix.rows(), a.matrix.cols());
+    const Double x = value(a), y = value(b);
+    EXPECT_NEAR(dot(a.matrix, b.matrix), std::inner_product(x.values.begin(), x.values.end(), y.values.begin(), 0.0),
+                1e-10 * (1 + x.norm() * y.norm()));
+  }
+
   // The factor that keeps a product's elements near 1.
   static double damping(const Double& product) {
     return 1 / std::max(1.0, product.norm() / static_cast<double>(product.rows));
@@ -100,6 +115,25 @@ class Program {
     expect(c, combine(alpha, product, beta, value(c)));
   }
 
+  void symm_step() {
+    const Index n = size();
+    const View a = pick(n, n), b = pick(n, size()), c = pick(n, b.matrix.cols());
+    const Uplo uplo = one_of(uplos);
+    const Double product = value(a).mirrored(uplo, Op::transpose) * value(b);
+    symm(Side::left, uplo, damping(product) / 2, a.matrix, b.matrix, 0.5, c.matrix);
+    expect(c, combine(damping(product) / 2, product, 0.5, value(c)));
+  }
+
+  void trmm_step() {
+    const Index n = size();
+    const View a = pick(n, n), b = pick(size(), n);
+    const Uplo uplo = one_of(uplos);
+    const Diag diag = one_of(diags);
+    const Double product = value(b) * value(a).triangle(uplo, diag);
+    trmm(Side::right, uplo, Op::none, diag, damping(product) / 2, a.matrix, b.matrix);
+    expect(b, combine(damping(product) / 2, product, 0.0, product));
+  }
+
   // One triangle from `changed`, and the rest from `old`.
   static Double merge(Uplo uplo, const Double& changed, const Double& old) {
     return Double::of(old.rows, old.cols, [&](Index i, Index j) {
@@ -114,7 +148,11 @@ class Program {
     const Double product = value(a) * with_op(Op::transpose, value(a));
     const double alpha = damping(product) / 8;
     const double beta = one_of(std::array{0.0, 1.0});
-    syrk(uplo, Op::none, alpha, a.matrix, beta, c.matrix);
+    if (below(2) == 0) {
+      syrk(uplo, Op::none, alpha, a.matrix, beta, c.matrix);
+    } else {
+      syr2k(uplo, Op::none, alpha / 2, a.matrix, a.matrix, beta, c.matrix);
+    }
     expect(c, merge(uplo, combine(alpha, product, beta, value(c)), value(c)));
   }
 
@@ -187,6 +225,53 @@ class Program {
     expect(b, solution(with_op(op, input), value(b)));
   }
 
+  void inverse_step() {
+    const View a = place(Double::definite(size()));
+    const Double inverse = solution(value(a), Double::identity(a.matrix.rows()));
+    if (below(2) == 0) {
+      const Uplo uplo = one_of(uplos);
+      potrf(uplo, a.matrix);
+      potri(uplo, a.matrix);
+      expect(a, merge(uplo, inverse, value(a)));
+    } else {
+      const Pivots pivots(inverse.rows, 1);
+      getrf(a.matrix, pivots);
+      getri(a.matrix, pivots);
+      expect(a, inverse);
+    }
+  }
+
+  void qr_step() {
+    const Index m = size(), n = 1 + below(m);
+    const View a = place(Double::definite(m).block(0, 0, m, n));  // whose diagonal leaves no doubt about signs
+    const View c = pick(m, size());
+    const Matrix<double> tau(n, 1);
+    Double factors = value(a), expected_tau(n, 1);
+    EXPECT_EQ(LAPACKE_dgeqrf(LAPACK_COL_MAJOR, narrow(m), narrow(n), factors.values.data(), narrow(m),
+                             expected_tau.values.data()),
+              0);
+    geqrf(a.matrix, tau);
+    expect(a, factors);
+    if (below(2) == 0) {
+      ormqr(Side::left, Op::none, a.matrix, tau, c.matrix);
+      expect(c, lapack_q_times(factors, expected_tau, value(c)));
+    } else {
+      orgqr(a.matrix, tau);
+      expect(a, lapack_q_times(factors, expected_tau, Double::identity(m).block(0, 0, m, n)));
+    }
+  }
+
+  void mixed_step() {
+    const Double a = Double::definite(size());
+    const View b = pick(a.rows, size()), x = pick(a.rows, b.matrix.cols());
+    if (below(2) == 0) {
+      gesv_mixed(owned(a), Pivots(a.rows, 1), b.matrix, x.matrix);
+    } else {
+      copy(QR(owned(a)).solve(b.matrix), x.matrix);
+    }
+    expect(x, solution(a, value(b)));
+  }
+
   std::mt19937 random_;
   Index n_;
   Double expected_;
@@ -196,7 +281,7 @@ class Program {
 
 template <class Parameter>
 using RandomPrograms = Arranged<Parameter>;
-TYPED_TEST_SUITE(RandomPrograms, Everywhere, Names);
+TYPED_TEST_SUITE(RandomPrograms, OnBoth<double>, Names);
 
 TYPED_TEST(RandomPrograms, AgreeWithLapackInOrder) {
   const char* given = std::getenv("TILERY_TEST_PROGRAMS");

@@ -128,13 +128,16 @@ Result trsm(Side side, Uplo uplo, Op op, Diag diag, Value<T> alpha, const Matrix
   return triangular("trsm", Kind::solve, triangular_solve<Number<T>>, side, {uplo, diag}, op, alpha, a, b);
 }
 
-#define INSTANTIATE(T)    \
-  TILERY_ROUTINE(gemm, T) \
-  TILERY_ROUTINE(symm, T) \
-  TILERY_ROUTINE(hemm, T) \
-  TILERY_ROUTINE(syrk, T) \
-  TILERY_ROUTINE(herk, T) \
-  TILERY_ROUTINE(syr2k, T) TILERY_ROUTINE(her2k, T) TILERY_ROUTINE(trmm, T) TILERY_ROUTINE(trsm, T)
+#define INSTANTIATE(T)      \
+  TILERY_ROUTINE(gemm, T);  \
+  TILERY_ROUTINE(symm, T);  \
+  TILERY_ROUTINE(hemm, T);  \
+  TILERY_ROUTINE(syrk, T);  \
+  TILERY_ROUTINE(herk, T);  \
+  TILERY_ROUTINE(syr2k, T); \
+  TILERY_ROUTINE(her2k, T); \
+  TILERY_ROUTINE(trmm, T);  \
+  TILERY_ROUTINE(trsm, T);
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

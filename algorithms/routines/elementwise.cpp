@@ -53,14 +53,14 @@ Result shift_diagonal(Value<T> shift, const Matrix<T>& a) {
 }
 
 template <Scalar T>
-Result fill(const Matrix<T>& a, Value<std::function<T(Index, Index)>> element) {
+void fill(const Matrix<T>& a, const Value<std::function<T(Index, Index)>>& element) {
   const Arguments arguments("fill");
   arguments.output({"a", a});
   if (!element) arguments.refuse("element", "empty", "a function");
   constexpr Index flops_an_element = 1000;  // for the plan; as long as a call to exp takes
   Graph graph("fill", {Kind::fill, std::max(a.rows(), a.cols()), flops<double>(a.rows(), a.cols(), flops_an_element)},
               {out(a)});
-  const auto converted = [element = std::move(element)](Index i, Index j) {
+  const auto converted = [element](Index i, Index j) {
     try {
       return to_number(element(i, j));
     } catch (const std::exception& error) {
@@ -70,7 +70,7 @@ Result fill(const Matrix<T>& a, Value<std::function<T(Index, Index)>> element) {
     }
   };
   codelets::fill<Number<T>>(graph, converted, graph.tiles(a));
-  return graph.finish();
+  graph.finish().wait();  // so that what the callback holds or refers to outlives the tasks
 }
 
 template <Scalar T>
@@ -81,10 +81,14 @@ Result fill_random(const Matrix<T>& a, std::uint64_t seed) {
   return graph.finish();
 }
 
-#define INSTANTIATE(T)                                                                   \
-  TILERY_ROUTINE(copy, T) template Result transpose(const Matrix<T>&, const Matrix<T>&); \
-  TILERY_ROUTINE(add, T)                                                                 \
-  TILERY_ROUTINE(scale, T) TILERY_ROUTINE(shift_diagonal, T) TILERY_ROUTINE(fill, T) TILERY_ROUTINE(fill_random, T)
+#define INSTANTIATE(T)                                           \
+  TILERY_ROUTINE(copy, T);                                       \
+  template Result transpose(const Matrix<T>&, const Matrix<T>&); \
+  TILERY_ROUTINE(add, T);                                        \
+  TILERY_ROUTINE(scale, T);                                      \
+  TILERY_ROUTINE(shift_diagonal, T);                             \
+  TILERY_ROUTINE(fill, T);                                       \
+  TILERY_ROUTINE(fill_random, T);
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -9,10 +9,16 @@ using namespace algorithms;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
+// A copy of op(A), made where it is going to be factored.
 template <Scalar T>
-Matrix<T> square_clone(const char* routine, const Matrix<T>& a) {
-  Arguments(routine).square_input({"a", a});
-  return clone(a);
+Matrix<T> staged(const char* routine, Kind kind, Op op, const Matrix<T>& a) {
+  if (kind != Kind::qr) Arguments(routine).square_input({"a", a});
+  Matrix<T> result(rows_of(op, a), cols_of(op, a));
+  const double weight = kind == Kind::cholesky ? 0.5 : kind == Kind::qr ? 2 : 1;
+  Graph graph(routine, {kind, result.cols(), weight * elimination_flops<T>(a.rows(), a.cols())}, {in(a), out(result)});
+  codelets::blend(graph, copying<Number<T>>(), apply(op, graph.tiles(a)), graph.tiles(result));
+  graph.finish();
+  return result;
 }
 
 }  // namespace
@@ -20,7 +26,7 @@ Matrix<T> square_clone(const char* routine, const Matrix<T>& a) {
 template <Scalar T>
 Cholesky<T>::Cholesky(const Matrix<T>& a, Uplo uplo)
     : uplo_(uplo),
-      factor_(square_clone("Cholesky", a)),
+      factor_(staged("Cholesky", Kind::cholesky, Op::none, a)),
       norm_(norm(Norm::one, uplo, factor_)),
       factored_(potrf(uplo, factor_)) {}
 
@@ -56,7 +62,7 @@ Real<T> Cholesky<T>::rcond() const {
 
 template <Scalar T>
 LU<T>::LU(const Matrix<T>& a)
-    : factors_(square_clone("LU", a)),
+    : factors_(staged("LU", Kind::lu, Op::none, a)),
       pivots_(a.rows(), 1),
       norm_(norm(Norm::one, factors_)),
       factored_(getrf(factors_, pivots_)) {}
@@ -89,9 +95,8 @@ Real<T> LU<T>::rcond() const {
 template <Scalar T>
 QR<T>::QR(const Matrix<T>& a)
     : wide_(a.rows() < a.cols()),
-      factors_(std::max(a.rows(), a.cols()), std::min(a.rows(), a.cols())),
+      factors_(staged("QR", Kind::qr, wide_ ? Op::adjoint : Op::none, a)),
       tau_(factors_.cols(), 1) {
-  add(wide_ ? Op::adjoint : Op::none, 1, a, 0, factors_);
   geqrf(factors_, tau_);
 }
 

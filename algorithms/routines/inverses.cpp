@@ -45,8 +45,11 @@ Result getri(const Matrix<T>& a, const Pivots& pivots) {
   return graph.finish();
 }
 
-#define INSTANTIATE(T) \
-  TILERY_ROUTINE(trtri, T) TILERY_ROUTINE(lauum, T) TILERY_ROUTINE(potri, T) TILERY_ROUTINE(getri, T)
+#define INSTANTIATE(T)      \
+  TILERY_ROUTINE(trtri, T); \
+  TILERY_ROUTINE(lauum, T); \
+  TILERY_ROUTINE(potri, T); \
+  TILERY_ROUTINE(getri, T);
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -16,6 +16,7 @@ template <class T, class Solve>
 MixedResult conclude(Graph& graph, const Refinement& refinement, const Matrix<T>& b, const Matrix<T>& x, Solve solve) {
   const Result refined = graph.finish();
   if (refinement.fallback == Fallback::none) return {refined, refinement};
+  refined.wait();  // throws if A or B is the output of a failed call
   copy(b, x);
   return {solve(), refinement};
 }
@@ -61,7 +62,9 @@ MixedResult posv_mixed(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b, const 
   return conclude(graph, refinement, *sides, x, [&] { return posv(uplo, a, x); });
 }
 
-#define INSTANTIATE(T) TILERY_ROUTINE(gesv_mixed, T) TILERY_ROUTINE(posv_mixed, T)
+#define INSTANTIATE(T)           \
+  TILERY_ROUTINE(gesv_mixed, T); \
+  TILERY_ROUTINE(posv_mixed, T);
 INSTANTIATE(double)
 INSTANTIATE(std::complex<double>)
 #undef INSTANTIATE

@@ -60,7 +60,7 @@ template <Scalar T>
 T dot(const Matrix<T>& a, const Matrix<T>& b) {
   Arguments("dot").input({"b", b}, a.rows(), a.cols(), "the size of a");
   Graph graph("dot", elementwise(a), {in(a), in(b)});
-  const Op flip = a.view().transposed ? Op::transpose : Op::none;  // to the order of memory
+  const Op flip = better_by_rows(graph.tiles(a)) ? Op::transpose : Op::none;
   const auto sums =
       reduce_columns(graph, {Reduction::products}, apply(flip, graph.tiles(a)), apply(flip, graph.tiles(b)));
   return to_scalar<T>(graph.finish(std::accumulate(sums.begin(), sums.end(), Wide<T>{})));
@@ -117,7 +117,10 @@ LogDeterminant<T> logdet(const Matrix<T>& cholesky_factor) {
   template Real<T> norm(Norm, Uplo, Diag, const Matrix<T>&);          \
   template LogDeterminant<T> logdet(const Matrix<T>&, const Pivots&); \
   template LogDeterminant<T> logdet(const Matrix<T>&);                \
-  TILERY_ROUTINE(dot, T) TILERY_ROUTINE(gecon, T) TILERY_ROUTINE(pocon, T) TILERY_ROUTINE(trcon, T)
+  TILERY_ROUTINE(dot, T);                                             \
+  TILERY_ROUTINE(gecon, T);                                           \
+  TILERY_ROUTINE(pocon, T);                                           \
+  TILERY_ROUTINE(trcon, T);
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

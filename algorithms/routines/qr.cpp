@@ -69,6 +69,7 @@ Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b) {
   arguments.output({"a", a});
   arguments.output({"b", b}, m, b.cols(), "max(rows, columns) of a tall");
   arguments.disjoint({{"a", a}, {"b", b}});
+  if (b.cols() == 0) return {};
   Graph graph("gels",
               {Kind::qr, n, 2 * elimination_flops<T>(m, n) + 4 * flops<T>(m, n, b.cols()), std::max(n, b.cols())},
               {in_out(a), in_out(b)});
@@ -82,8 +83,11 @@ Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b) {
   return graph.finish();
 }
 
-#define INSTANTIATE(T) \
-  TILERY_ROUTINE(geqrf, T) TILERY_ROUTINE(unmqr, T) TILERY_ROUTINE(ungqr, T) TILERY_ROUTINE(gels, T)
+#define INSTANTIATE(T)      \
+  TILERY_ROUTINE(geqrf, T); \
+  TILERY_ROUTINE(unmqr, T); \
+  TILERY_ROUTINE(ungqr, T); \
+  TILERY_ROUTINE(gels, T);
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

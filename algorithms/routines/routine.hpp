@@ -12,8 +12,7 @@
 #define TILERY_FOR_EACH_SCALAR(MACRO) MACRO(float) MACRO(double) MACRO(std::complex<float>) MACRO(std::complex<double>)
 
 /// Instantiates a routine that has no overloads.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define TILERY_ROUTINE(name, T) template decltype(name<T>) name<T>;
+#define TILERY_ROUTINE(name, T) template decltype(name<T>) name<T>
 
 namespace tilery::algorithms {
 

@@ -91,11 +91,14 @@ Result gesv(const Matrix<T>& a, const Pivots& pivots, const Matrix<T>& b) {
   return graph.finish();
 }
 
-#define INSTANTIATE(T)     \
-  TILERY_ROUTINE(trtrs, T) \
-  TILERY_ROUTINE(potrf, T) \
-  TILERY_ROUTINE(potrs, T) \
-  TILERY_ROUTINE(posv, T) TILERY_ROUTINE(getrf, T) TILERY_ROUTINE(getrs, T) TILERY_ROUTINE(gesv, T)
+#define INSTANTIATE(T)      \
+  TILERY_ROUTINE(trtrs, T); \
+  TILERY_ROUTINE(potrf, T); \
+  TILERY_ROUTINE(potrs, T); \
+  TILERY_ROUTINE(posv, T);  \
+  TILERY_ROUTINE(getrf, T); \
+  TILERY_ROUTINE(getrs, T); \
+  TILERY_ROUTINE(gesv, T);
 TILERY_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

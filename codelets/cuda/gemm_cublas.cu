@@ -8,6 +8,7 @@
 #include "codelets/cuda/elementwise.cuh"
 #include "codelets/cuda/gemm_cublas.cuh"
 #include "codelets/pieces.hpp"
+#include "runtime/cublas.hpp"
 
 namespace tilery::codelets::cuda {
 namespace {
@@ -47,10 +48,9 @@ void gemm_piece(GpuWorker& on, const T* alpha, const Block<In>& a, const Block<I
   const auto op = [](const Block<In>& x) {
     return x.conjugated ? CUBLAS_OP_C : x.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   };
-  check(cublasGemmEx_64(on.cublas(), op(a), op(b), c.rows, c.cols, a.cols, alpha, &a(0, 0), data_type<In>, a.ld,
-                        &b(0, 0), data_type<In>, b.ld, beta, &c(0, 0), data_type<T>, c.ld,
-                        std::is_same_v<T, Wide<T>> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
-        "cublasGemmEx");
+  TILERY_CUBLAS(cublasGemmEx_64, on.cublas(), op(a), op(b), c.rows, c.cols, a.cols, alpha, &a(0, 0), data_type<In>,
+                a.ld, &b(0, 0), data_type<In>, b.ld, beta, &c(0, 0), data_type<T>, c.ld,
+                std::is_same_v<T, Wide<T>> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
 
 // A piece as cuBLAS can read it: it cannot conjugate without transposing.

@@ -1,4 +1,4 @@
-// The GPU body of the reductions. A thread block takes one column or, if rows lie together, 32 of them. Its threads
+// The GPU body of the reductions. A thread block takes one column or, if rows lie together, a few. Its threads
 // share out the rows, and combine their results in a fixed order.
 #include "codelets/cuda/operand.cuh"
 
@@ -7,6 +7,7 @@ namespace cuda {
 namespace {
 
 constexpr int threads = 256;
+constexpr int few = 8;
 constexpr int at_once = 8;  // loads
 
 template <class T>
@@ -67,8 +68,8 @@ void bodies::reduce(GpuWorker& on, Reduction how, Block<T> a, Block<T> b, Block<
                        make_operand(on, a, rows, cols),
                        make_operand(on, b, rows, cols),
                        make_pieces(on, results)};
-  launch(on, a.transposed ? reduce_columns<T, 32> : reduce_columns<T, 1>,
-         {dim3(a.transposed ? cols.spans<32>() : cols.extent), threads}, all);
+  launch(on, a.transposed ? reduce_columns<T, few> : reduce_columns<T, 1>,
+         {dim3(a.transposed ? cols.spans<few>() : cols.extent), threads}, all);
 }
 
 #define INSTANTIATE(T) template void bodies::reduce(GpuWorker&, Reduction, Block<T>, Block<T>, Block<Wide<T>>);

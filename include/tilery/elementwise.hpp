@@ -28,10 +28,10 @@ TILERY_API Result scale(Value<T> alpha, const Matrix<T>& a);
 template <Scalar T>
 TILERY_API Result shift_diagonal(Value<T> shift, const Matrix<T>& a);
 
-/// A(i, j) = element(i, j), counted from 0. CPU workers call it, at the same time and in any order, until the call is
-/// done. It must not call Tilery.
+/// A(i, j) = element(i, j), counted from 0. CPU workers call it, at the same time and in any order, and this waits for
+/// them. It must not call Tilery.
 template <Scalar T>
-TILERY_API Result fill(const Matrix<T>& a, Value<std::function<T(Index, Index)>> element);
+TILERY_API void fill(const Matrix<T>& a, const Value<std::function<T(Index, Index)>>& element);
 
 /// Uniform in (-1, 1), in each part. An element depends only on the seed, its row and its column.
 template <Scalar T>

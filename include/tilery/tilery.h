@@ -40,8 +40,6 @@ int64_t tilery_set(const char* name, const char* value);
 /* Waits for all calls, and gives back Tilery's GPU memory, pinned memory and threads. The next call starts again. */
 int64_t tilery_release_memory(void);
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-
 /* p is s, d, c or z, as in tilery_dgemm. Real matrices have ormqr, orgqr and lansy, complex ones unmqr, ungqr and
  * lanhe. The two logdet routines take factors; the determinant is sign * exp(log_abs). */
 #define TILERY_COMMON(p, T, R, mqr, gqr, lan)                                                                          \
@@ -109,8 +107,6 @@ TILERY_COMPLEX(z, tilery_complex_double, double)
 TILERY_MIXED(d, double)
 TILERY_MIXED(z, tilery_complex_double)
 #undef TILERY_MIXED
-
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

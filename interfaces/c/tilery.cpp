@@ -5,7 +5,6 @@
 
 using namespace tilery::c;  // NOLINT(google-build-using-namespace)
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DEFINE(name, parameters, body)                                                  \
   int64_t name parameters {                                                             \
     return CheckedCall(#name, #parameters).run([&](const CheckedCall& call) { body; }); \
@@ -116,4 +115,3 @@ MIXED(d, double)
 MIXED(z, tilery_complex_double)
 
 // clang-format on
-// NOLINTEND(bugprone-macro-parentheses)

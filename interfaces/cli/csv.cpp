@@ -12,7 +12,7 @@ namespace {
 
 // From the last line, since the first may be a title. A comma beside another delimiter belongs to a number.
 char find_delimiter(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
   const std::string_view last = text.substr(text.find_last_of("\r\n") + 1);
   for (const char delimiter : {';', '\t', ',', '|'}) {
     if (last.find(delimiter) != std::string_view::npos) return delimiter;
@@ -28,19 +28,24 @@ class Table {
     if (fields.empty()) return;
     if (values_.empty() && is_heading(fields)) {
       // Data frames leave the corner above their rows' labels empty.
-      labelled_ = fields.front().empty() ? std::ssize(fields) : 0;
+      if (fields.front().empty()) labelled_ = std::ssize(fields);
       return;
     }
     if (values_.empty()) {
       cols_ = std::ssize(fields);
       if (labelled_ != cols_) labelled_ = 0;
-      counts_columns_ = labelled_ == 0 && cols_ > 2 && counts_from(fields, 0);
+      counts_columns_ = labelled_ == 0 && cols_ > 1 && counts_from(fields, 0);
     }
     if (std::ssize(fields) != cols_) {
       throw BadInput(fmt::format("the row has {} value(s), but the first has {}", fields.size(), cols_));
     }
     for (auto field = fields.begin() + (labelled_ > 0 ? 1 : 0); field != fields.end(); ++field)
       values_.push_back(value_of(*field));
+  }
+
+  /// Whether a whole row of numbers has been read.
+  [[nodiscard]] bool started() const {
+    return !values_.empty() && std::ssize(values_) >= cols_ - (labelled_ > 0 ? 1 : 0);
   }
 
   [[nodiscard]] Dense<double> matrix() const {
@@ -53,7 +58,7 @@ class Table {
                       shown(with_comma_)));
     }
     if (counts_columns_ && rows != cols) {
-      throw BadInput("the first row, 0, 1, 2, ..., may be a header or data; remove it, or put a row of names above it");
+      throw BadInput("the first row, 0, 1, ..., may be a header or data; remove it, or put a row of names above it");
     }
     return {rows, cols, [&](Index row, Index col) { return values_[row * cols + col]; }};
   }
@@ -71,12 +76,17 @@ class Table {
     return true;
   }
 
-  // A field that starts like a number is taken for one, so that a slip in the first row cannot drop it.
+  // Also a number with a slip in it, or what stands for a missing one, so that no row of data is dropped as a heading.
+  static bool numeric(const std::string& field) {
+    const std::size_t digit = field.find_first_of("0123456789");
+    const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
+    return (digit != std::string::npos && std::none_of(field.data(), &field[digit], is_letter) && digit <= 4) ||
+           as_number(field) || field == "NA" || field == "N/A" || field == "n/a" ||
+           (field.starts_with('#') && (field.ends_with('!') || field.ends_with('?') || field == "#N/A"));
+  }
+
   static bool is_heading(const std::vector<std::string>& fields) {
-    const auto numeric = [](const std::string& field) {
-      return field.find_first_of("0123456789+-.") == 0 || as_number(field);
-    };
-    const bool comment = fields.front().find_first_of("#%") == 0;
+    const bool comment = fields.front() == "#" || fields.front().starts_with("# ");
     return comment || std::none_of(fields.begin(), fields.end(), numeric) ||
            (fields.front().empty() && counts_from(fields, 1));
   }
@@ -154,7 +164,8 @@ AnyDense read_csv(Input& input) {
     }
     parser.feed({});
   } catch (const BadInput& error) {
-    throw BadInput(fmt::format("line {}: {}", number, error.what()));
+    const char* hint = parser.table.started() ? "" : "; if this line is a title or a header, remove it";
+    throw BadInput(fmt::format("line {}: {}{}", number, error.what(), hint));
   }
   return parser.table.matrix();
 }

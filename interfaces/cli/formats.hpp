@@ -16,8 +16,8 @@ void write_matrix_market(Output& output, const Dense<T>& a);
 template <class T>
 void write_npy(Output& output, const Dense<T>& a);
 
-/// The path without an ending .gz.
-std::string_view plain_name(std::string_view path);
+/// The path in lower case, and without an ending .gz.
+std::string plain_name(std::string_view path);
 
 /// In the format that its first bytes or its name show. Messages name the file.
 AnyDense read_matrix(const std::string& path);

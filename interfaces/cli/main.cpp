@@ -84,6 +84,7 @@ template <class T>
 int factor_and_save(const Options& options, const Dense<T>& a) {
   Report report;
   const Factors<T> factors = factor(a, options.method, report);
+  report.overflowed = !std::isfinite(norm(Norm::max, factors.matrix.matrix()));
   const int code = conclude(options, report);
   if (code != success || options.output.empty()) return code;
   Output output(options.output);
@@ -145,7 +146,10 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   namespace cli = tilery::cli;
   try {
-    return cli::run(argc, argv);
+    const int code = cli::run(argc, argv);
+    return std::fflush(stdout) == 0 && std::ferror(stdout) == 0
+               ? code
+               : cli::fail(cli::machine_failure, "cannot write to standard output");
   } catch (const tilery::MachineError& error) {
     return cli::fail(cli::machine_failure, error.what());
   } catch (const std::bad_alloc&) {

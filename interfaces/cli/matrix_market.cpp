@@ -24,10 +24,7 @@ class Lines {
   bool next() {
     constexpr std::string_view blanks = " \t\r\n";
     words_.clear();
-    while (words_.empty() && !(line_ = input_.take_line()).empty()) {
-      for (char& letter : line_) {
-        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-      }
+    while (words_.empty() && !(line_ = lower_case(input_.take_line())).empty()) {
       std::string_view rest = line_;
       ++number_;
       if (rest.substr(0, rest.find_last_not_of(blanks) + 1).find('\r') != std::string_view::npos) {

@@ -34,7 +34,7 @@ std::string Report::fault() const {
   if (rcond && !(*rcond >= slack * std::numeric_limits<double>::epsilon())) {
     return fmt::format("the matrix is {} to working precision: rcond is {:.2e}", name, *rcond);
   }
-  return std::isfinite(residual.value_or(0)) ? "" : "the solution overflows double precision";
+  return overflowed || !std::isfinite(residual.value_or(0)) ? "the result overflows double precision" : "";
 }
 
 std::string Report::text() const {

@@ -14,6 +14,7 @@ struct Report {
   Index rows = 0, cols = 0;
   bool complex = false;
   Index info = 0;
+  bool overflowed = false;         // the factors are not finite
   std::optional<double> rcond;     // of the equilibrated matrix; for QR, of its triangle
   std::optional<double> residual;  // the largest |B - A X| / (|A| |X| + |B|) of a column, in the infinity norm
   std::optional<LogDeterminant<Complex>> determinant;
@@ -25,7 +26,7 @@ struct Report {
 
   template <class T>
   void set_determinant(const LogDeterminant<T>& found, double log_of_scale = 0) {
-    determinant = {found.sign, found.log_abs - log_of_scale};
+    if (std::isfinite(std::abs(found.sign))) determinant = {found.sign, found.log_abs - log_of_scale};
   }
 
   /// Why the matrix is of no use, or nothing.

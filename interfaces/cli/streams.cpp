@@ -1,11 +1,14 @@
 #include "interfaces/cli/streams.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <cstring>
 #include <filesystem>
+
+#include "interfaces/cli/words.hpp"
 
 namespace tilery::cli {
 namespace {
@@ -14,6 +17,13 @@ namespace fs = std::filesystem;
 
 constexpr unsigned chunk = 1 << 16;
 constexpr std::size_t longest_line = 1 << 20;
+
+bool is_standard_output(const std::string& path) {
+  struct stat named {
+  }, out{};
+  return stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &out) == 0 && named.st_dev == out.st_dev &&
+         named.st_ino == out.st_ino;
+}
 
 }  // namespace
 
@@ -56,12 +66,18 @@ std::string_view Input::take_line() {
 std::optional<Index> Input::plain_size() const { return gzdirect(file_.get()) != 0 ? size_ : std::nullopt; }
 
 Output::Output(std::string path) : path_(std::move(path)), target_(path_), file_(nullptr, gzclose) {
-  // A device or a pipe cannot be replaced, and a link is written through.
-  if (!fs::exists(path_) || fs::is_regular_file(path_)) {
-    target_ = fs::weakly_canonical(path_);
+  const char* mode = lower_case(path_).ends_with(".gz") ? "wb" : "wbT";
+  if (is_standard_output(path_)) {
+    static_cast<void>(std::fflush(stdout));
+    file_.reset(gzdopen(dup(STDOUT_FILENO), mode));
+  } else if (fs::exists(path_) && !fs::is_regular_file(path_)) {  // a device or a pipe cannot be replaced
+    file_.reset(gzopen(path_.c_str(), mode));
+  } else {
+    while (fs::is_symlink(target_)) target_ = fs::path(target_).parent_path() / fs::read_symlink(target_);
     temporary_ = fmt::format("{}.{}.partial", target_, getpid());
+    file_.reset(gzopen(temporary_.c_str(), mode));
+    if (file_ && fs::exists(target_)) fs::permissions(temporary_, fs::status(target_).permissions());
   }
-  file_.reset(gzopen((temporary_.empty() ? target_ : temporary_).c_str(), path_.ends_with(".gz") ? "wb" : "wbT"));
   if (!file_) fail();
 }
 

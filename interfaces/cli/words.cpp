@@ -7,6 +7,12 @@
 
 namespace tilery::cli {
 
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  std::transform(text.begin(), text.end(), result.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return result;
+}
+
 std::string shown(std::string_view word) {
   std::string text(word.substr(0, 40));
   std::replace_if(

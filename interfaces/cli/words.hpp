@@ -11,6 +11,9 @@ namespace tilery::cli {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+/// Of ASCII's letters.
+std::string lower_case(std::string_view text);
+
 /// In quotes, and safe to print whatever the file holds.
 std::string shown(std::string_view word);
 

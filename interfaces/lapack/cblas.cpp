@@ -128,7 +128,6 @@ bool trsm(int layout, int side, int uplo, int trans, int diag, int m, int n, Fac
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ENTRY(name, ours, parameters, arguments)                                                   \
   extern "C" TILERY_API void cblas_##name parameters {                                             \
     if (ours arguments) return;                                                                    \
@@ -140,14 +139,14 @@ bool trsm(int layout, int side, int uplo, int trans, int diag, int m, int n, Fac
   ENTRY(p##symm_name, (symm<T, tilery::symm_name<T>>),                                                                \
         (int layout, int side, int uplo, int m, int n, Factor<T> alpha, const T* a, int lda, const T* b, int ldb,     \
          Factor<T> beta, T* c, int ldc),                                                                              \
-        (layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc))                                              \
+        (layout, side, uplo, m, n, alpha, a, lda, b, ldb, beta, c, ldc));                                             \
   ENTRY(p##syrk_name, (syrk<T, tilery::syrk_name<T>, mirror>),                                                        \
         (int layout, int uplo, int trans, int n, int k, Scale alpha, const T* a, int lda, Scale beta, T* c, int ldc), \
-        (layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc))                                                     \
+        (layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc));                                                    \
   ENTRY(p##syr2k_name, (syr2k<T, tilery::syr2k_name<T>, mirror>),                                                     \
         (int layout, int uplo, int trans, int n, int k, Factor<T> alpha, const T* a, int lda, const T* b, int ldb,    \
          Scale beta, T* c, int ldc),                                                                                  \
-        (layout, uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc))
+        (layout, uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc));
 #define TRIANGULAR(name, T, solves)                                                                               \
   ENTRY(name, (trsm<T, solves>),                                                                                  \
         (int layout, int side, int uplo, int trans, int diag, int m, int n, Factor<T> alpha, const T* a, int lda, \
@@ -157,9 +156,10 @@ bool trsm(int layout, int side, int uplo, int trans, int diag, int m, int n, Fac
   ENTRY(p##gemm, gemm<T>,                                                                                           \
         (int layout, int transa, int transb, int m, int n, int k, Factor<T> alpha, const T* a, int lda, const T* b, \
          int ldb, Factor<T> beta, T* c, int ldc),                                                                   \
-        (layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc))                                     \
-  SYMMETRIC(p, T, symm, syrk, syr2k, Op::transpose, Factor<T>)                                                      \
-  TRIANGULAR(p##trmm, T, false) TRIANGULAR(p##trsm, T, true)
+        (layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc));                                    \
+  SYMMETRIC(p, T, symm, syrk, syr2k, Op::transpose, Factor<T>);                                                     \
+  TRIANGULAR(p##trmm, T, false);                                                                                    \
+  TRIANGULAR(p##trsm, T, true);
 
 ROUTINES(s, float)
 ROUTINES(d, double)
@@ -167,6 +167,5 @@ ROUTINES(c, std::complex<float>)
 ROUTINES(z, std::complex<double>)
 SYMMETRIC(c, std::complex<float>, hemm, herk, her2k, Op::adjoint, float)
 SYMMETRIC(z, std::complex<double>, hemm, herk, her2k, Op::adjoint, double)
-// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace tilery::dropin

@@ -60,7 +60,7 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 #define ALL(...) __VA_ARGS__
 #define EXPORT extern "C" TILERY_API
 #define NEXT(name, arguments)                     \
@@ -118,93 +118,73 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
 #define SOLVE_STAYS(T, diag) triangle_stays<T>(true, 'L', diag, n, nrhs, 1, a, lda, b, ldb)
 
 // Cholesky and LU never stay: OpenBLAS accepts NaN in the one, and overflows on subnormal pivots in the other.
-#define ROUTINES(p, T, mqr, gqr, lan)                                                                                  \
-  BLAS(p##gemm,                                                                                                        \
-       (Letter transa, Letter transb, Size m, Size n, Size k, const T& alpha, const T* a, Size lda, const T* b,        \
-        Size ldb, const T& beta, T* c, Size ldc),                                                                      \
-       (transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                                                 \
-       product_stays(small<T>(m, n, k), alpha, region(a, m, k, lda, !is(transa, 'N')),                                 \
-                     region(b, k, n, ldb, !is(transb, 'N')), region(c, m, n, ldc)))                                    \
-  SYMM(p##symm, T)                                                                                                     \
-  SYRK(p##syrk, T, T)                                                                                                  \
-  SYR2K(p##syr2k, T, T)                                                                                                \
-  TRSM(p##trmm, T, false)                                                                                              \
-  TRSM(p##trsm, T, true) PLAIN(                                                                                        \
-      p##trtrs, (Letter uplo, Letter trans, Letter diag, Size n, Size nrhs, const T* a, Size lda, T* b, Size ldb),     \
-      (uplo, trans, diag, n, nrhs, a, lda, b, ldb),                                                                    \
-      nrhs == 0 || SOLVE_STAYS(T, diag)) PLAIN(p##trtri, (Letter uplo, Letter diag, Size n, T * a, Size lda),          \
-                                               (uplo, diag, n, a, lda), small<T>(n, n, n / 6.0))                       \
-      PLAIN(p##lauum, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), small<T>(n, n, n / 6.0))              \
-          PLAIN(p##potrf, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), false) PLAIN(                     \
-              p##potrs, (Letter uplo, Size n, Size nrhs, const T* a, Size lda, T* b, Size ldb),                        \
-              (uplo, n, nrhs, a, lda, b, ldb),                                                                         \
-              SOLVE_STAYS(T, 'N')) PLAIN(p##posv, (Letter uplo, Size n, Size nrhs, T * a, Size lda, T * b, Size ldb),  \
-                                         (uplo, n, nrhs, a, lda, b, ldb), false)                                       \
-              PLAIN(p##potri, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), small<T>(n, n, n / 3.0))      \
-                  LAPACK(p##getrf, (Size m, Size n, T * a, Size lda, int* ipiv), (m, n, a, lda, ipiv), false,          \
-                         PIVOTS(std::min(m, n), tilery_##p##getrf(m, n, a, lda, pivots)))                              \
-                      LAPACK(p##getrs,                                                                                 \
-                             (Letter trans, Size n, Size nrhs, const T* a, Size lda, const int* ipiv, T* b, Size ldb), \
-                             (trans, n, nrhs, a, lda, ipiv, b, ldb), SOLVE_STAYS(T, 'N'),                              \
-                             PIVOTS(n, tilery_##p##getrs(trans, n, nrhs, a, lda, pivots, b, ldb)))                     \
-                          LAPACK(p##gesv, (Size n, Size nrhs, T * a, Size lda, int* ipiv, T* b, Size ldb),             \
-                                 (n, nrhs, a, lda, ipiv, b, ldb), false,                                               \
-                                 PIVOTS(n, tilery_##p##gesv(n, nrhs, a, lda, pivots, b, ldb)))                         \
-                              LAPACK(p##getri, (Size n, T * a, Size lda, const int* ipiv, T* work, Size lwork),        \
-                                     (n, a, lda, ipiv, work, lwork), small<T>(n, n, n) || !suffices(work, lwork, n),   \
-                                     PIVOTS(n, tilery_##p##getri(n, a, lda, pivots)))                                  \
-                                  WORKING(p##geqrf, T, (Size m, Size n, T * a, Size lda, T * tau),                     \
-                                          (m, n, a, lda, tau), small<T>(m, n, std::min(m, n)), n)                      \
-                                      WORKING(p##mqr, T,                                                               \
-                                              (Letter side, Letter trans, Size m, Size n, Size k, const T* a,          \
-                                               Size lda, const T* tau, T* c, Size ldc),                                \
-                                              (side, trans, m, n, k, a, lda, tau, c, ldc),                             \
-                                              product_stays<T>(small<T>(m, n, k), 1,                                   \
-                                                               region(a, is(side, 'L') ? m : n, k, lda),               \
-                                                               region(tau, k, 1, k), region(c, m, n, ldc)),            \
-                                              is(side, 'L') ? n : m)                                                   \
-                                          WORKING(p##gqr, T, (Size m, Size n, Size k, T * a, Size lda, const T* tau),  \
-                                                  (m, n, k, a, lda, tau), small<T>(m, n, k),                           \
-                                                  n) WORKING(p##gels, T,                                               \
-                                                             (Letter trans, Size m, Size n, Size nrhs,                 \
-                                                              T * a, Size lda, T * b, Size ldb),                       \
-                                                             (trans, m, n, nrhs, a, lda, b, ldb),                      \
-                                                             nrhs == 0 || small<T>(m, n, std::min(m, n) + nrhs),       \
-                                                             std::min(m, n) + std::max(std::min(m, n), nrhs))          \
-                                              NORM(p##lange, T, (Letter norm, Size m, Size n, const T* a, Size lda),   \
-                                                   (norm, m, n, a, lda), small<T>(m, n, 10))                           \
-                                                  NORM(p##lan, T,                                                      \
-                                                       (Letter norm, Letter uplo, Size n, const T* a, Size lda),       \
-                                                       (norm, uplo, n, a, lda),                                        \
-                                                       small<T>(n, n, 5)) NORM(p##lantr, T,                            \
-                                                                               (Letter norm, Letter uplo, Letter diag, \
-                                                                                Size m, Size n, const T* a, Size lda), \
-                                                                               (norm, uplo, diag, m, n, a, lda),       \
-                                                                               small<T>(m, n, 5))                      \
-                                                      LAPACK(                                                          \
-                                                          p##gecon,                                                    \
-                                                          (Letter norm, Size n, const T* a, Size lda,                  \
-                                                           const Real<T>& anorm, Real<T>* rcond, T* work, void* more), \
-                                                          (norm, n, a, lda, anorm, rcond, work, more),                 \
-                                                          small<T>(n, n, 10),                                          \
-                                                          tilery_##p##gecon(norm, n, a, lda, anorm, rcond))            \
-                                                          LAPACK(p##pocon,                                             \
-                                                                 (Letter uplo, Size n, const T* a, Size lda,           \
-                                                                  const Real<T>& anorm, Real<T>* rcond, T* work,       \
-                                                                  void* more),                                         \
-                                                                 (uplo, n, a, lda, anorm, rcond, work, more),          \
-                                                                 small<T>(n, n, 10),                                   \
-                                                                 tilery_##p##pocon(uplo, n, a, lda, anorm, rcond))     \
-                                                              LAPACK(p##trcon,                                         \
-                                                                     (Letter norm, Letter uplo, Letter diag, Size n,   \
-                                                                      const T* a, Size lda, Real<T>* rcond, T* work,   \
-                                                                      void* more),                                     \
-                                                                     (norm, uplo, diag, n, a, lda, rcond, work, more), \
-                                                                     small<T>(n, n, 5),                                \
-                                                                     tilery_##p##trcon(norm, uplo, diag, n, a, lda,    \
-                                                                                       rcond))
+#define ROUTINES(p, T, mqr, gqr, lan)                                                                                 \
+  BLAS(p##gemm,                                                                                                       \
+       (Letter transa, Letter transb, Size m, Size n, Size k, const T& alpha, const T* a, Size lda, const T* b,       \
+        Size ldb, const T& beta, T* c, Size ldc),                                                                     \
+       (transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                                                \
+       product_stays(small<T>(m, n, k), alpha, region(a, m, k, lda, !is(transa, 'N')),                                \
+                     region(b, k, n, ldb, !is(transb, 'N')), region(c, m, n, ldc)));                                  \
+  SYMM(p##symm, T);                                                                                                   \
+  SYRK(p##syrk, T, T);                                                                                                \
+  SYR2K(p##syr2k, T, T);                                                                                              \
+  TRSM(p##trmm, T, false);                                                                                            \
+  TRSM(p##trsm, T, true);                                                                                             \
+  PLAIN(p##trtrs, (Letter uplo, Letter trans, Letter diag, Size n, Size nrhs, const T* a, Size lda, T* b, Size ldb),  \
+        (uplo, trans, diag, n, nrhs, a, lda, b, ldb), nrhs == 0 || SOLVE_STAYS(T, diag));                             \
+  PLAIN(p##trtri, (Letter uplo, Letter diag, Size n, T * a, Size lda), (uplo, diag, n, a, lda),                       \
+        small<T>(n, n, n / 6.0));                                                                                     \
+  PLAIN(p##lauum, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), small<T>(n, n, n / 6.0));                \
+  PLAIN(p##potrf, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), false);                                  \
+  PLAIN(p##potrs, (Letter uplo, Size n, Size nrhs, const T* a, Size lda, T* b, Size ldb),                             \
+        (uplo, n, nrhs, a, lda, b, ldb), SOLVE_STAYS(T, 'N'));                                                        \
+  PLAIN(p##posv, (Letter uplo, Size n, Size nrhs, T * a, Size lda, T * b, Size ldb), (uplo, n, nrhs, a, lda, b, ldb), \
+        false);                                                                                                       \
+  PLAIN(p##potri, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), small<T>(n, n, n / 3.0));                \
+  LAPACK(p##getrf, (Size m, Size n, T * a, Size lda, int* ipiv), (m, n, a, lda, ipiv), false,                         \
+         PIVOTS(std::min(m, n), tilery_##p##getrf(m, n, a, lda, pivots)));                                            \
+  LAPACK(p##getrs, (Letter trans, Size n, Size nrhs, const T* a, Size lda, const int* ipiv, T* b, Size ldb),          \
+         (trans, n, nrhs, a, lda, ipiv, b, ldb), SOLVE_STAYS(T, 'N'),                                                 \
+         PIVOTS(n, tilery_##p##getrs(trans, n, nrhs, a, lda, pivots, b, ldb)));                                       \
+  LAPACK(p##gesv, (Size n, Size nrhs, T * a, Size lda, int* ipiv, T* b, Size ldb), (n, nrhs, a, lda, ipiv, b, ldb),   \
+         false, PIVOTS(n, tilery_##p##gesv(n, nrhs, a, lda, pivots, b, ldb)));                                        \
+  LAPACK(p##getri, (Size n, T * a, Size lda, const int* ipiv, T* work, Size lwork), (n, a, lda, ipiv, work, lwork),   \
+         small<T>(n, n, n) || !suffices(work, lwork, n), PIVOTS(n, tilery_##p##getri(n, a, lda, pivots)));            \
+  WORKING(p##geqrf, T, (Size m, Size n, T * a, Size lda, T * tau), (m, n, a, lda, tau),                               \
+          small<T>(m, n, std::min(m, n)), n);                                                                         \
+  WORKING(p##mqr, T,                                                                                                  \
+          (Letter side, Letter trans, Size m, Size n, Size k, const T* a, Size lda, const T* tau, T* c, Size ldc),    \
+          (side, trans, m, n, k, a, lda, tau, c, ldc),                                                                \
+          product_stays<T>(small<T>(m, n, k), 1, region(a, is(side, 'L') ? m : n, k, lda), region(tau, k, 1, k),      \
+                           region(c, m, n, ldc)),                                                                     \
+          is(side, 'L') ? n : m);                                                                                     \
+  WORKING(p##gqr, T, (Size m, Size n, Size k, T * a, Size lda, const T* tau), (m, n, k, a, lda, tau),                 \
+          small<T>(m, n, k), n);                                                                                      \
+  WORKING(p##gels, T, (Letter trans, Size m, Size n, Size nrhs, T * a, Size lda, T * b, Size ldb),                    \
+          (trans, m, n, nrhs, a, lda, b, ldb), nrhs == 0 || small<T>(m, n, std::min(m, n) + nrhs),                    \
+          std::min(m, n) + std::max(std::min(m, n), nrhs));                                                           \
+  NORM(p##lange, T, (Letter norm, Size m, Size n, const T* a, Size lda), (norm, m, n, a, lda), small<T>(m, n, 10));   \
+  NORM(p##lan, T, (Letter norm, Letter uplo, Size n, const T* a, Size lda), (norm, uplo, n, a, lda),                  \
+       small<T>(n, n, 5));                                                                                            \
+  NORM(p##lantr, T, (Letter norm, Letter uplo, Letter diag, Size m, Size n, const T* a, Size lda),                    \
+       (norm, uplo, diag, m, n, a, lda), small<T>(m, n, 5));                                                          \
+  LAPACK(p##gecon,                                                                                                    \
+         (Letter norm, Size n, const T* a, Size lda, const Real<T>& anorm, Real<T>* rcond, T* work, void* more),      \
+         (norm, n, a, lda, anorm, rcond, work, more), small<T>(n, n, 10),                                             \
+         tilery_##p##gecon(norm, n, a, lda, anorm, rcond));                                                           \
+  LAPACK(p##pocon,                                                                                                    \
+         (Letter uplo, Size n, const T* a, Size lda, const Real<T>& anorm, Real<T>* rcond, T* work, void* more),      \
+         (uplo, n, a, lda, anorm, rcond, work, more), small<T>(n, n, 10),                                             \
+         tilery_##p##pocon(uplo, n, a, lda, anorm, rcond));                                                           \
+  LAPACK(p##trcon,                                                                                                    \
+         (Letter norm, Letter uplo, Letter diag, Size n, const T* a, Size lda, Real<T>* rcond, T* work, void* more),  \
+         (norm, uplo, diag, n, a, lda, rcond, work, more), small<T>(n, n, 5),                                         \
+         tilery_##p##trcon(norm, uplo, diag, n, a, lda, rcond));
 
-#define HERMITIAN(p, T) SYMM(p##hemm, T) SYRK(p##herk, T, Real<T>) SYR2K(p##her2k, T, Real<T>)
+#define HERMITIAN(p, T)      \
+  SYMM(p##hemm, T);          \
+  SYRK(p##herk, T, Real<T>); \
+  SYR2K(p##her2k, T, Real<T>);
 
 // The complex ones have a third workspace.
 #define MIXED(pair, p, T, workspaces, names)                                                                     \
@@ -214,13 +194,13 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
          (n, nrhs, a, lda, ipiv, b, ldb, x, ldx, ALL names, iter), small<T>(n, n, n / 3.0),                      \
          PIVOTS(n, widened(&iter, 1, [&](Index* count) {                                                         \
                   return tilery_##p##gesv_mixed(n, nrhs, a, lda, pivots, b, ldb, x, ldx, count);                 \
-                })))                                                                                             \
+                })));                                                                                            \
   LAPACK(pair##posv,                                                                                             \
          (Letter uplo, Size n, Size nrhs, T * a, Size lda, const T* b, Size ldb, T* x, Size ldx, ALL workspaces, \
           int& iter),                                                                                            \
          (uplo, n, nrhs, a, lda, b, ldb, x, ldx, ALL names, iter), small<T>(n, n, n / 6.0),                      \
          widened(&iter, 1,                                                                                       \
-                 [&](Index* count) { return tilery_##p##posv_mixed(uplo, n, nrhs, a, lda, b, ldb, x, ldx, count); }))
+                 [&](Index* count) { return tilery_##p##posv_mixed(uplo, n, nrhs, a, lda, b, ldb, x, ldx, count); }));
 
 ROUTINES(s, float, ormqr, orgqr, lansy)
 ROUTINES(d, double, ormqr, orgqr, lansy)
@@ -230,6 +210,6 @@ HERMITIAN(c, std::complex<float>)
 HERMITIAN(z, std::complex<double>)
 MIXED(ds, d, double, (void* work, void* swork), (work, swork))
 MIXED(zc, z, std::complex<double>, (void* work, void* swork, void* rwork), (work, swork, rwork))
-// NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tilery::dropin

@@ -72,11 +72,9 @@ void bind_precision(nb::module_& module, const std::string& letter) {
   def("potrs", potrs<T>);
   def("getrf", getrf<T>);
   def("getrs", getrs<T>);
-  def("getri", getri<T>);
   def("geqrf", geqrf<T>);
   def("ungqr", ungqr<T>);
   def("gels", gels<T>);
-  def("gecon", gecon<T>);
   def("trcon", trcon<T>);
   def("norm", [](Norm which, M a) { return norm(which, a); });
   def("norm", [](Norm which, Uplo uplo, Diag diag, M a) { return norm(which, uplo, diag, a); });

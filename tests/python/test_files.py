@@ -72,6 +72,7 @@ def test_broken_npy():
         '\ufeffResults\r\n\r\nx;y;z\r\n4,5;-1;0\r\n2;1500,25;3\r\n;;\r\n"0,125";8;1\r\n',
         "4.5D0\t-1\t0\t\r2\t1.50025E3\t3\t\r.125\t+8\t1\t\r",
         "# saved by savetxt, 3 x 3\n 4.5     -1 0\n 2 1500.25  3\n 0.125    8 1\n",
+        ",a,b,c\nid,,,\n7,4.5,-1,0\n8,2,1500.25,3\n9,0.125,8,1\t\n\t\n",
         ",0,1,2\n0,4.5,-1,0\n1,2,1500.25,3\n2,0.125,8,1\n",
         '"","V1","V2","V3"\n"a",4.5,-1,0\n"b",2,1500.25,3\n"c",0.125,8,1\n',
     ],
@@ -86,6 +87,10 @@ def test_broken_or_ambiguous_csv():
         (b"1,2\r\n3\r\n", "line 2: the row has 1 value(s)"),
         (b"1,2,3\n4,,6\n", 'line 2: the value is ""'),
         (b"1,2x\n3,4\n", 'line 1: the value is "2x"'),
+        (b"#DIV/0!,2\n3,4\n", "line 1"),
+        ("\u22121,\u22122\n3,5\n7,1\n".encode(), "line 1"),
+        (b"a,b\nNA,#N/A\n1,2\n3,5\n", "line 2"),
+        (b"Matrix,3\n1,2\n3,5\n", "title"),
         (b"1,2\nnan,4\n", "finite"),
         (b'1,2\n3,"4\n', "quotation mark"),
         (b"1,500;2\n3;4\n", "decimal comma or separate thousands"),
@@ -104,6 +109,18 @@ def test_gzip_both_ways():
     np.testing.assert_allclose(scipy.io.mmread("x.mtx.gz"), np.eye(3), atol=1e-13)
     assert sorted(os.listdir()) == ["a.mtx", "a.mtx.gz", "x.mtx.gz"]
     assert "cannot write" in run("solve", "a.mtx", "-o", "missing/x.mtx").stderr
+
+
+def test_output_keeps_permissions_links_and_logs():
+    np.save("a.npy", A)
+    Path("x.mtx").touch(0o600)
+    Path("link.mtx").symlink_to("missing.mtx")
+    script = "echo first >log; for x in x.mtx link.mtx /dev/stdout; do tilery solve a.npy -o $x >>log; done"
+    subprocess.run(script, shell=True, check=True)
+    assert Path("x.mtx").stat().st_mode & 0o777 == 0o600
+    assert Path("missing.mtx").read_text() == Path("x.mtx").read_text()
+    log = Path("log").read_text()
+    assert log.startswith("first\n") and log.endswith(Path("x.mtx").read_text())
 
 
 def test_outside_matrix_market_files():
@@ -139,6 +156,8 @@ def test_factor():
     assert json.loads(run("factor", "indefinite.npy", "--json").stdout)["logabsdet"] == pytest.approx(np.log(3))
     assert run("factor", "indefinite.npy", "--method", "cholesky", "-o", "no.npy").returncode == 1
     assert run("factor", "general.npy", "--method", "cholesky", "-o", "no.npy").returncode == 2
+    np.save("huge.npy", [[1e308, 1e308], [-1e308, 1e308]])
+    assert run("factor", "huge.npy", "-o", "no.npy").returncode == 1
     assert not Path("no.npy").exists()
 
 

@@ -176,6 +176,8 @@ def test_failures(lift):
         lambda: tilery.inv(nearly),
         lambda: tilery.inv(nearly[:2]),
         lambda: tilery.lstsq(nearly, ones),
+        lambda: tilery.lstsq(nearly * np.nan, ones),
+        lambda: tilery.lstsq(lift(np.diag([1, 1, 1e-8])), ones, rcond=1e-3),
         lambda: tilery.cholesky(zeros),
         lambda: tilery.cho_factor(zeros),
         lambda: tilery.solve_triangular(zeros, ones),

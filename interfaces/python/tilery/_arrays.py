@@ -74,7 +74,7 @@ class Kind:
 
     def new(self, *shape: int, by_rows: bool = True) -> Operand:
         """An output whose content is undefined."""
-        if by_rows or self.name == "jax.numpy":
+        if by_rows or len(shape) == 1 or self.name == "jax.numpy":
             return self.read(self._make("empty", shape, None))
         return self.read(self._make("empty", shape[::-1], None).T)
 

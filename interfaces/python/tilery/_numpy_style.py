@@ -7,7 +7,7 @@ from numpy.linalg import LinAlgError
 
 import tilery._core as core
 
-from ._arrays import Array, Kind, Operand, pivots, require_square
+from ._arrays import Array, Kind, Operand, require_square
 from ._stacks import over_stacks
 
 
@@ -29,22 +29,20 @@ def _equilibrated(kind: Kind, a: Array, *axes: int) -> Array:
     return a
 
 
-def _factor(kind: Kind, a: Array) -> tuple[Operand, Operand, float]:
-    """LU factors, their pivots, and the estimate of the reciprocal condition number."""
-    rows = pivots(np.zeros(require_square(a, LinAlgError)))
-    factors = kind.work_on(a)
-    size = core.norm(core.Norm.one, factors.view)
-    core.getrf(factors.view, rows.view)
-    return factors, rows, core.gecon(core.Norm.one, factors.view, size)
+def _factor(kind: Kind, a: Array) -> Any:
+    require_square(a, LinAlgError)
+    return core.LU(kind.read(a).view)
 
 
-def _factor_regular(kind: Kind, a: Array) -> tuple[Operand, Operand]:
+def _factor_regular(kind: Kind, a: Array) -> Any:
     """Raises for a matrix that is singular to working precision, but not for one that is only badly scaled."""
-    factors, rows, rcond = _factor(kind, a)
+    factors = _factor(kind, a)
+    if info := factors.info():
+        raise LinAlgError(f"the matrix is singular: pivot {info} is zero")
     epsilon = np.finfo(kind.precision).eps
-    if rcond < epsilon and (rcond := _factor(kind, _equilibrated(kind, a, 1, 0))[2]) < epsilon:
+    if factors.rcond() < epsilon and (rcond := _factor(kind, _equilibrated(kind, a, 1, 0)).rcond()) < epsilon:
         raise LinAlgError(f"the matrix is singular to working precision: rcond is {rcond:.2e}")
-    return factors, rows
+    return factors
 
 
 def solve(a: Array, b: Array) -> Array:
@@ -55,10 +53,7 @@ def solve(a: Array, b: Array) -> Array:
     def solve_one(a: Array, b: Array) -> tuple[Array]:
         if len(b) != require_square(a, LinAlgError):
             raise ValueError(f"b has {len(b)} rows, but must have {len(a)}, as a does")
-        factors, rows = _factor_regular(kind, a)
-        x = kind.work_on(b)
-        core.getrs(core.Op.none, factors.view, rows.view, x.view).wait()
-        return (x.array,)
+        return (kind.collect(_factor_regular(kind, a).solve(kind.read(b).view, core.Op.none), *b.shape),)
 
     (x,) = over_stacks(solve_one, kind, a, b[:, None] if b.ndim == 1 else b)
     return x[..., 0] if b.ndim == 1 else x
@@ -69,9 +64,7 @@ def inv(a: Array) -> Array:
     kind = Kind(a)
 
     def invert(a: Array) -> tuple[Array]:
-        factors, rows = _factor_regular(kind, a)
-        core.getri(factors.view, rows.view).wait()
-        return (factors.array,)
+        return (kind.collect(_factor_regular(kind, a).inverse(), *a.shape),)
 
     return over_stacks(invert, kind, kind.convert(a))[0]
 
@@ -94,15 +87,8 @@ def slogdet(a: Array) -> SlogdetResult:
     kind = Kind(a)
 
     def determinant(a: Array) -> tuple[Array, Array]:
-        rows = pivots(np.zeros(require_square(a, LinAlgError)))
-        factors = kind.work_on(a)
-        core.getrf(factors.view, rows.view)
-        try:
-            found = core.logdet(factors.view, rows.view)
-            sign, log_abs = found.sign, found.log_abs
-        except LinAlgError:
-            sign, log_abs = 0, -np.inf
-        return kind.convert(sign)[()], kind.convert(log_abs, np.finfo(kind.precision).dtype.name)[()]
+        found = _factor(kind, a).logdet()
+        return kind.convert(found.sign)[()], kind.convert(found.log_abs, np.finfo(kind.precision).dtype.name)[()]
 
     return SlogdetResult(*over_stacks(determinant, kind, kind.convert(a)))
 
@@ -146,6 +132,13 @@ def qr(a: Array, mode: Literal["reduced", "complete", "r"] = "reduced") -> QRRes
     return results[0] if mode == "r" else QRResult(*results)
 
 
+def _solve_by_qr(kind: Kind, a: Operand, b: Operand) -> None:
+    """Factors a even if b has no columns."""
+    if 0 in b.array.shape:
+        b = kind.work_on(np.zeros(len(b.array)))
+    core.gels(core.Op.none, a.view, b.view).wait()
+
+
 def _triangle_rcond(factors: Operand) -> Any:
     m, n = factors.array.shape
     triangle = factors.view.block(0, 0, min(m, n), min(m, n))
@@ -156,8 +149,8 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     """The least-squares solution or, for a wide ``a``, that of least norm.
 
     Gives x, the sums of squared residuals, the rank and, in place of singular values, None. It works by QR, and raises
-    LinAlgError unless the rank is full: unless the estimated reciprocal condition number, of ``a`` or of ``a`` with
-    its short side equilibrated, is at least ``rcond``. By default that is epsilon times the long side.
+    LinAlgError unless the rank is full: unless the estimated reciprocal condition number is at least ``rcond``. By
+    default that is epsilon times the long side, up to the root of epsilon, and bad scaling alone does not count.
     """
     kind = Kind(a, b)
     a, given = kind.convert(a), kind.read(b)
@@ -167,14 +160,16 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
         )
     m, n = a.shape
     epsilon = float(np.finfo(kind.precision).eps)
-    least = epsilon * max(m, n) if rcond is None else rcond if rcond >= 0 else epsilon
+    least = min(epsilon * max(m, n), epsilon**0.5) if rcond is None else rcond if rcond >= 0 else epsilon
     factors, both = kind.work_on(a), kind.new(max(m, n), *given.array.shape[1:])
     core.copy(given.view, both.view.block(0, 0, m, given.array.shape[1] if given.array.ndim == 2 else 1)).wait()
-    core.gels(core.Op.none, factors.view, both.view).wait()
-    if _triangle_rcond(factors) < least:
-        factors, unused = kind.work_on(_equilibrated(kind, a, 0 if m >= n else 1)), kind.new(max(m, n), 0)
-        core.gels(core.Op.none, factors.view, unused.view).wait()
-        if (found := _triangle_rcond(factors)) < least:
-            raise LinAlgError(f"the matrix is rank-deficient to working precision: rcond is {found:.2e}")
-    residuals = (abs(both.array[n:]) ** 2).sum(0).reshape(-1)
+    _solve_by_qr(kind, factors, both)
+    found = _triangle_rcond(factors)
+    if found < least and rcond is None:
+        factors = kind.work_on(_equilibrated(kind, a, 0 if m >= n else 1))
+        _solve_by_qr(kind, factors, kind.new(max(m, n), 0))
+        found = _triangle_rcond(factors)
+    if not found >= least:
+        raise LinAlgError(f"the matrix is rank-deficient to working precision, or not finite: rcond is {found:.2e}")
+    residuals = (abs(both.array[n:] if n > 0 else given.array) ** 2).sum(0).reshape(-1)
     return both.array[:n], residuals if m > n else residuals[:0], min(m, n), None
