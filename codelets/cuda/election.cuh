@@ -124,7 +124,9 @@ class Election {
         block_(held<int>(blockIdx.x)),
         blocks_(held<int>(gridDim.x)) {
     if (lane_ < 2) sides[lane_].of_warps[warp_] = {{}, retired};
-    if (CLUSTER && threadIdx.x < 2) sides[threadIdx.x].arrived.init(1);
+    if (CLUSTER && threadIdx.x == 0) {
+      for (Side& side : sides) side.arrived.init(1);
+    }
     sync();
   }
 
