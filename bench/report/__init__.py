@@ -1,0 +1,1 @@
+"""Turns Tilery's benchmark results and traces into pictures and summaries."""
