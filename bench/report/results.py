@@ -82,7 +82,8 @@ def _read(path: Path) -> Iterator[Row]:
             cells = [printable(cell).strip() for cell in record]
             if not any(cells):
                 continue
-            if "routine" in (names := [cell.lower() for cell in cells]) or not header:  # Joined files have several.
+            names = [cell.lower().replace(" ", "_") for cell in cells]
+            if "routine" in names or not header:  # Joined files have several.
                 header = _header(names)
             elif len(cells) != len(header):
                 raise InputError(f"{len(cells)} cells under a header of {len(header)}")

@@ -89,7 +89,7 @@ def read_trace(path: Path) -> Trace:
             if not isinstance(record, dict) or not isinstance(args := record.get("args", {}), dict):
                 raise InputError("the event and its args must be objects")
             match record.get("ph"), record.get("name"):
-                case "X", _ if record.get("cat") in CATEGORIES:
+                case "X", _:
                     events.append(_event(record, args))
                 case "M", "process_name":
                     ranks[_integer(record, "pid")] = _name(args)
@@ -100,7 +100,7 @@ def read_trace(path: Path) -> Trace:
         except InputError as error:
             raise InputError(f"{path}: event {number}: {error}") from None
     if not events:
-        raise InputError(f"{path}: the trace has no events of Tilery's")
+        raise InputError(f"{path}: the trace has no events")
 
     lanes = sorted({*names, *(event.lane for event in events)}, key=lambda x: (x.rank, order.get(x, x.thread), x))
     return Trace(
@@ -111,6 +111,8 @@ def read_trace(path: Path) -> Trace:
 
 
 def _event(record: dict[str, Any], args: dict[str, Any]) -> Event:
+    if record.get("cat") not in CATEGORIES:
+        raise InputError(f"cat must be one of {', '.join(CATEGORIES)}")
     start = _number(record, "ts", least=-LARGEST)
     event = Event(_lane(record), record["cat"], _name(record), start, start + _number(record, "dur"))
     event.bytes = _number(args, "bytes") if "bytes" in args else 0

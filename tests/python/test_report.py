@@ -196,7 +196,8 @@ def test_scaling():
 
 
 def test_results_as_saved_by_a_spreadsheet_give_the_same_file(report):
-    for name, text in {"clean": RESULTS, "saved": "\ufeff\r\n" + RESULTS.replace("\n", "\r\n,,\r\n\r\n")}.items():
+    saved = RESULTS.replace("\n", "\r\n,,\r\n\r\n").replace("peer_ms", "Peer Ms")
+    for name, text in {"clean": RESULTS, "saved": "\ufeff\r\n" + saved}.items():
         results(text)
         report(f"speed r.csv --where tile=0 -o {name}.svg")
     assert Path("clean.svg").read_bytes() == Path("saved.svg").read_bytes()
@@ -210,6 +211,7 @@ def test_results_as_saved_by_a_spreadsheet_give_the_same_file(report):
         ("summary in", '{"traceEvents": [', "not JSON"),
         ("summary in", "[]", "no list traceEvents"),
         ("summary in", [], "no events"),
+        ("summary in", [event("CPU", "a", 0, 1, id=1)], "cat must be one of"),
         ("summary in", [event("cpu", "a", 1, 0, id=1)], "event 1: dur must"),
         ("summary in", [event("cpu", "a", 0, 1, id=1, needs=2)], "needs must"),
         ("summary in", [event("cpu", "a", 0, 1, id=1, needs=[1])], "cycle"),
