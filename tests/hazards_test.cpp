@@ -1,4 +1,5 @@
 // Calls behave as if they ran in order and read their inputs first, and failures travel with the data.
+#include <bit>
 #include <thread>
 
 #include "tests/checks.hpp"
@@ -31,6 +32,29 @@ TYPED_TEST(Hazards, OutputIsAlsoAnInput) {
     array.set(a);
     copy(array.lend().transposed(), array.lend()).wait();
     EXPECT_EQ(array.get(), transposed);
+  });
+}
+
+TYPED_TEST(Hazards, PivotsMayLieInTheOutput) {
+  using T = typename TypeParam::T;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.size();
+    // Each row changes places with the last. As elements, the pivots are subnormal numbers.
+    const Dense<T> pivots(n, 1, std::bit_cast<T>(n));
+    auto b = Dense<T>::random(n, 3);
+    b.put(0, 0, pivots);
+    const Array<T> x(b, on);
+    getrs(Op::none, owned(Dense<T>::identity(n)), Pivots(x.lend().block(0, 0, n, 1).view()), x.lend()).wait();
+    EXPECT_EQ(x.get(), Dense<T>::of(n, 3, [&](Index i, Index j) { return b((i + n - 1) % n, j); }));
+
+    // These factors are an identity up to rounding. The pivots start below its corner, and end under its last row.
+    Dense<T> factors(n + 1, n);
+    factors.put(0, 0, Dense<T>::identity(n));
+    factors.put(1, 0, pivots);
+    const Array<T> a(factors, on);
+    getri(a.lend().block(0, 0, n, n), Pivots(a.lend().block(1, 0, n, 1).view())).wait();
+    const auto inverse = Dense<T>::of(n, n, [&](Index i, Index j) { return j == (i + n - 1) % n; });
+    EXPECT_TRUE(close(a.get().block(0, 0, n, n), inverse, 1, 1));
   });
 }
 
@@ -151,6 +175,8 @@ TYPED_TEST(Hazards, FailureThatNobodyAskedAboutIsKept) {
     copy(Matrix<T>(n, n), a);
     EXPECT_EQ(potrf(Uplo::lower, a).info(), 1);
     EXPECT_EQ(potrs(Uplo::lower, a, Matrix<T>(n, 1)).info(), 1);
+    EXPECT_EQ(syrk(Uplo::upper, Op::none, 1, Matrix<T>(n, 1), 0, a).info(), 1);  // one triangle is not enough
+    EXPECT_EQ(her2k(Uplo::upper, Op::none, 1, Matrix<T>(n, 1), Matrix<T>(n, 1), 0, a).info(), 1);
     copy(owned(Dense<T>::definite(n)), a);
     EXPECT_EQ(potrf(Uplo::lower, a).info(), 0);
   });

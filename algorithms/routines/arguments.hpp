@@ -30,7 +30,7 @@ class Arguments {
   /// For A in a product with B from this side.
   Index beside(Side side, Named a, Named b) const;
 
-  /// For outputs, and for pivots, which are never copied aside.
+  /// For the outputs of one call.
   void disjoint(std::initializer_list<Named> matrices) const;
 
   /// Says "name is value, but must be rule".

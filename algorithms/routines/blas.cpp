@@ -37,8 +37,9 @@ Result rank_update(const char* routine, bool hermitian, Uplo uplo, Op op, T alph
   const Apart first(a, c);
   const Apart second(b != nullptr ? *b : *first, c);
   const runtime::Problem problem{Kind::product, std::max(n, k), flops<T>(n, n, b != nullptr ? 2 * k : k)};
-  Graph graph = b != nullptr ? Graph(routine, problem, {in(*first), in(*second), scaled_by(beta, c)})
-                             : Graph(routine, problem, {in(*first), scaled_by(beta, c)});
+  // C is an update whatever beta is: its other triangle stays, and so must a failure of the call that wrote it.
+  Graph graph = b != nullptr ? Graph(routine, problem, {in(*first), in(*second), in_out(c)})
+                             : Graph(routine, problem, {in(*first), in_out(c)});
   const Op mirror = hermitian ? Op::adjoint : Op::transpose;
   const auto x = apply(op, graph.tiles(*first)), y = apply(op, graph.tiles(*second));
   const auto lower = lower_part(as_lower(uplo, graph.tiles(c), hermitian));

@@ -38,10 +38,10 @@ Result getri(const Matrix<T>& a, const Pivots& pivots) {
   const Arguments arguments("getri");
   const Index n = arguments.square_output({"a", a});
   arguments.input({"pivots", pivots}, n, 1, one_a_step);
-  arguments.disjoint({{"a", a}, {"pivots", pivots}});
-  Graph graph("getri", {Kind::structured, n, 4 * flops<T>(n, n, n) / 3}, {in_out(a), in(pivots)});
-  stop_if_out_of_range(graph, graph.tiles(pivots));
-  lu_inverse(graph, graph.tiles(a), graph.tiles(pivots));
+  const Apart rows(pivots, a);
+  Graph graph("getri", {Kind::structured, n, 4 * flops<T>(n, n, n) / 3}, {in_out(a), in(*rows)});
+  stop_if_out_of_range(graph, graph.tiles(*rows));
+  lu_inverse(graph, graph.tiles(a), graph.tiles(*rows));
   return graph.finish();
 }
 

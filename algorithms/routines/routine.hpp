@@ -44,8 +44,14 @@ Matrix<T> clone(const Matrix<T>& a) {
   return result;
 }
 
+/// Pivots travel as the doubles that have their bits.
+inline Pivots clone(const Pivots& pivots) {
+  static_assert(sizeof(Index) == sizeof(double));
+  return Pivots(clone(Matrix<double>(pivots.view())).view());
+}
+
 /// An input or, if an output overlaps it, a snapshot.
-template <Scalar T>
+template <class T>
 class Apart {
  public:
   template <class... Outputs>

@@ -69,11 +69,11 @@ Result getrs(Op op, const Matrix<T>& a, const Pivots& pivots, const Matrix<T>& b
   const Index n = arguments.square_input({"a", a});
   arguments.input({"pivots", pivots}, n, 1, one_a_step);
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);
-  arguments.disjoint({{"pivots", pivots}, {"b", b}});
   const Apart factors(a, b);
-  Graph graph("getrs", {Kind::solve, n, 2 * flops<T>(n, n, b.cols())}, {in(*factors), in(pivots), in_out(b)});
-  stop_if_out_of_range(graph, graph.tiles(pivots));
-  lu_solve(graph, op, graph.tiles(*factors), graph.tiles(pivots), graph.tiles(b));
+  const Apart rows(pivots, b);
+  Graph graph("getrs", {Kind::solve, n, 2 * flops<T>(n, n, b.cols())}, {in(*factors), in(*rows), in_out(b)});
+  stop_if_out_of_range(graph, graph.tiles(*rows));
+  lu_solve(graph, op, graph.tiles(*factors), graph.tiles(*rows), graph.tiles(b));
   return graph.finish();
 }
 

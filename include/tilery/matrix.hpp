@@ -90,11 +90,11 @@ class Matrix {
     return value;
   }
 
+  /// To and from the form without a type, for the library's own use.
   [[nodiscard]] const detail::View& view() const { return view_; }
-
- private:
   explicit Matrix(detail::View view) : view_(std::move(view)) {}
 
+ private:
   static Matrix lend(T* data, Index rows, Index cols, Index ld, bool read_only) {
     return Matrix(detail::View::borrow({reinterpret_cast<std::byte*>(data), rows, cols, ld, sizeof(T)}, read_only));
   }
