@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/norms.hpp"
 #include "algorithms/triangular_solve.hpp"
 
 namespace tilery::algorithms {
@@ -75,15 +76,39 @@ void form_q(Graph& graph, Tiles<T> a, const Reflectors<T>& q) {
   }
 }
 
+/// The power of two that takes A's largest element into the range where LAPACK's gels works; 1 if it is there.
+template <class T>
+double scale_into_range(Graph& graph, Tiles<T> a, bool trusts_first_tile) {
+  using Limits = std::numeric_limits<RealOf<T>>;
+  constexpr double least = Limits::min() / Limits::epsilon(), most = 1 / least;
+  const auto largest_of = [&](Tiles<T> part) { return matrix_norm(graph, Norm::max, Structure<T>::general(part)); };
+  const auto in_range = [&](double size) { return size >= least && size <= most; };
+  if (trusts_first_tile && in_range(largest_of(a(0, 0)))) return 1;
+  const double largest = std::min<double>(largest_of(a), Limits::max());
+  if (in_range(largest) || largest == 0 || std::isnan(largest)) return 1;
+  return std::ldexp(largest < least ? least : most / 2, -std::ilogb(largest));
+}
+
+template <class T>
+void rescale(Graph& graph, double factor, Tiles<T> a) {
+  if (factor != 1) codelets::blend(graph, adding(Wide<T>{0}, Wide<T>{factor}), a);
+}
+
+/// A was multiplied by `a` before it was factored, and B is to be multiplied by `b` while it is worked on.
+struct Scales {
+  double a = 1, b = 1;
+};
+
 /// From the factors of an A with at least as many rows as columns: the X that brings A X closest to B, or else the
 /// smallest X with A^H X = B. The shorter of X and B takes the first rows.
 template <class T>
-void least_squares(Graph& graph, Op op, Tiles<T> a, const Reflectors<T>& q, Tiles<T> b) {
+void least_squares(Graph& graph, Op op, Tiles<T> a, const Reflectors<T>& q, Tiles<T> b, Scales scales = {}) {
   const Index n = a.width();
   if (n == 0) return codelets::scale(graph, T{0}, b);
   const auto r = a.leading(n, n);
   const auto shorter = b.leading(n, b.width());
   stop_if_singular(graph, Diag::non_unit, r);
+  rescale(graph, scales.b, op == Op::none ? b : shorter);
   if (op == Op::none) {
     apply_q(graph, Op::adjoint, q, b);
     triangular_solve(graph, {Uplo::upper, Diag::non_unit}, T{1}, r, shorter);
@@ -92,6 +117,8 @@ void least_squares(Graph& graph, Op op, Tiles<T> a, const Reflectors<T>& q, Tile
     codelets::clear_rows(graph, n, b);
     apply_q(graph, Op::none, q, b);
   }
+  rescale(graph, scales.a, op == Op::none ? shorter : b);
+  rescale(graph, 1 / scales.b, b);
 }
 
 }  // namespace tilery::algorithms

@@ -127,12 +127,44 @@ TYPED_TEST(Qr, TallAndThin) {
   });
 }
 
+TYPED_TEST(Qr, GelsRescalesTheEndsOfTheRange) {
+  using T = typename TypeParam::T;
+  using Limits = std::numeric_limits<Real<T>>;
+  // Integers up to 127 stay exact: as the smallest subnormal numbers, and just under overflow.
+  static constexpr int tiny = Limits::min_exponent - Limits::digits, huge = Limits::max_exponent - 7;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.sizes()[4], m = 16 * n + 1;
+    const auto whole_numbers = [](const Dense<T>& a) {
+      return Dense<T>::of(a.rows, a.cols, [&](Index i, Index j) {
+        return number<T>(std::round(127 * std::real(a(i, j))), std::round(127 * std::imag(a(i, j))));
+      });
+    };
+    auto a = whole_numbers(Dense<T>::random(m, n));
+    a.put(0, 0, Dense<T>(n, n));  // so that the first tile does not tell the scale
+    const auto b = whole_numbers(Dense<T>::random(m, 2));
+    for (const Op op : {Op::none, Op::adjoint}) {
+      const auto solve = [&](int power_of_a, int power_of_b) {
+        const Array<T> matrix(a.scaled([&](Index, Index) { return power_of_a; }), on);
+        const Array<T> x(b.scaled([&](Index, Index) { return power_of_b; }), on);
+        gels(op, matrix.lend(), x.lend()).wait();
+        const auto solution = x.get().block(0, 0, op == Op::none ? n : m, 2);
+        return solution.scaled([&](Index, Index) { return power_of_a - power_of_b; });
+      };
+      const auto x = solve(0, 0);
+      for (const auto& [of_a, of_b] : {std::pair{tiny, tiny}, {huge, huge}, {tiny, tiny + 90}, {huge - 90, huge}}) {
+        EXPECT_TRUE(close(solve(of_a, of_b), x, 1, x.norm())) << label(op, of_a, of_b);
+      }
+    }
+  });
+}
+
 TYPED_TEST(Qr, GelsFailsOnAZeroColumn) {
   using T = typename TypeParam::T;
   this->for_each_arrangement([](const Arrangement& on) {
     auto a = Dense<T>::random(on.size() + 3, on.size());
     a.put(0, on.size() - 2, Dense<T>(a.rows, 1));
-    const auto b = Dense<T>::random(a.rows, 2);
+    auto b = Dense<T>::random(a.rows, 2);
+    b(0, 0) = std::numeric_limits<Real<T>>::max();  // which asks for rescaling
     const Array<T> matrix(a, on);
     const Array<T> x(b, on);
     EXPECT_EQ(gels(Op::none, matrix.lend(), x.lend()).info(), on.size() - 1);

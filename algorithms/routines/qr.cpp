@@ -76,10 +76,16 @@ Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b) {
   // LAPACK stores the LQ of A as the QR of its transpose. op(A) is then that matrix or its adjoint, perhaps conjugated.
   const bool tall = a.rows() >= a.cols();
   const auto matrix = tall ? graph.tiles(a) : transpose(graph.tiles(a));
+  const auto sides = tall == (op == Op::transpose) ? conj(graph.tiles(b)) : graph.tiles(b);
+  const bool overdetermined = tall == (op == Op::none);
+  // The first band is factored while the others are on their way, so it must not wait for a look at them.
+  const bool in_bands = graph.band(matrix, 0).size() < matrix.cols.size();
+  const Scales scales{scale_into_range(graph, matrix, in_bands),
+                      scale_into_range(graph, sides.leading(overdetermined ? m : n, b.cols()), false)};
   const Reflectors q(graph, matrix, graph.workspace<Number<T>>(n, 1));
+  rescale(graph, scales.a, matrix);
   qr(graph, matrix, q, true);
-  least_squares(graph, tall == (op == Op::none) ? Op::none : Op::adjoint, matrix, q,
-                tall == (op == Op::transpose) ? conj(graph.tiles(b)) : graph.tiles(b));
+  least_squares(graph, overdetermined ? Op::none : Op::adjoint, matrix, q, sides, scales);
   return graph.finish();
 }
 

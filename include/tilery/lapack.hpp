@@ -74,7 +74,8 @@ Result orgqr(const Matrix<T>& a, const Matrix<T>& tau) {
 
 /// The least-squares solution of op(A) X = B or, if op(A) is wide, the one of least norm. B has max(m, n) rows, of
 /// which the right-hand sides and then X take the first. A is replaced by its QR or, if it is wide, its LQ factors.
-/// Fails, leaving B as it was, if their triangle has a zero on its diagonal.
+/// Fails, leaving B as it was, if their triangle has a zero on its diagonal. Operands near underflow or overflow are
+/// rescaled, and the factors are then those of the scaled A. Returns once that is decided.
 template <Scalar T>
 TILERY_API Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b);
 
