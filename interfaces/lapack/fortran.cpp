@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "interfaces/lapack/routing.hpp"
+#include "interfaces/lapack/trial.hpp"
 
 namespace tilery::dropin {
 namespace {
@@ -13,6 +14,8 @@ using Letter = const char&;
 using Size = const int&;
 
 bool is(char letter, char capital) { return (letter & ~' ') == capital; }
+
+Part triangle(char uplo) { return is(uplo, 'L') ? Part::lower : is(uplo, 'U') ? Part::upper : Part::wrong; }
 
 // Hidden string lengths are never read, but always passed on.
 template <class Result, class... Parameters>
@@ -58,6 +61,19 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
                        region(b, n, k, ldb, !is(trans, 'N')), region(c, n, n, ldc));
 }
 
+// Whether a column that is only read, such as the pivots, is clear of an output.
+template <class Element, class T>
+bool apart(const Element* column, int count, const T* output, int rows, int cols, int ld) {
+  return !region(column, count, 1, count).overlaps(region(output, rows, cols, ld));
+}
+
+// LAPACK's mixed-precision solvers read B again after they have written X, and perhaps A.
+template <class T>
+bool refinement_stays(double depth, int n, int nrhs, const T* a, int lda, const T* b, int ldb, const T* x, int ldx) {
+  return product_stays<T>(small<T>(n, n, depth), 1, region(a, n, n, lda), region(x, n, nrhs, ldx),
+                          region(b, n, nrhs, ldb));
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -77,6 +93,12 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
   EXPORT void name##_(ALL parameters, int& info) {       \
     if (!(stays) && done(code, info)) return;            \
     NEXT(name, (ALL arguments, info));                   \
+  }
+// The C API gets it unless it passes a trial with these outputs.
+#define TRIED(name, T, parameters, arguments, outputs, code)                  \
+  EXPORT void name##_(ALL parameters, int& info) {                            \
+    const auto own = [&] { NEXT(name, (ALL arguments, info)); };              \
+    if (!passes_trial<T>(own, info, ALL outputs) && !done(code, info)) own(); \
   }
 // The C API has the same parameters, or those but the workspace, or 64-bit pivots.
 #define PLAIN(name, parameters, arguments, stays) LAPACK(name, parameters, arguments, stays, tilery_##name arguments)
@@ -117,7 +139,6 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
        triangle_stays(solves, side, diag, m, n, alpha, a, lda, b, ldb))
 #define SOLVE_STAYS(T, diag) triangle_stays<T>(true, 'L', diag, n, nrhs, 1, a, lda, b, ldb)
 
-// Cholesky and LU never stay: OpenBLAS accepts NaN in the one, and overflows on subnormal pivots in the other.
 #define ROUTINES(p, T, mqr, gqr, lan)                                                                                 \
   BLAS(p##gemm,                                                                                                       \
        (Letter transa, Letter transb, Size m, Size n, Size k, const T& alpha, const T* a, Size lda, const T* b,       \
@@ -135,21 +156,24 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
   PLAIN(p##trtri, (Letter uplo, Letter diag, Size n, T * a, Size lda), (uplo, diag, n, a, lda),                       \
         small<T>(n, n, n / 6.0));                                                                                     \
   PLAIN(p##lauum, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), small<T>(n, n, n / 6.0));                \
-  PLAIN(p##potrf, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), false);                                  \
+  TRIED(p##potrf, T, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), ({a, n, n, lda, triangle(uplo)}),     \
+        tilery_##p##potrf(uplo, n, a, lda));                                                                          \
   PLAIN(p##potrs, (Letter uplo, Size n, Size nrhs, const T* a, Size lda, T* b, Size ldb),                             \
         (uplo, n, nrhs, a, lda, b, ldb), SOLVE_STAYS(T, 'N'));                                                        \
-  PLAIN(p##posv, (Letter uplo, Size n, Size nrhs, T * a, Size lda, T * b, Size ldb), (uplo, n, nrhs, a, lda, b, ldb), \
-        false);                                                                                                       \
+  TRIED(p##posv, T, (Letter uplo, Size n, Size nrhs, T * a, Size lda, T * b, Size ldb),                               \
+        (uplo, n, nrhs, a, lda, b, ldb), ({a, n, n, lda, triangle(uplo)}, {b, n, nrhs, ldb}),                         \
+        tilery_##p##posv(uplo, n, nrhs, a, lda, b, ldb));                                                             \
   PLAIN(p##potri, (Letter uplo, Size n, T * a, Size lda), (uplo, n, a, lda), small<T>(n, n, n / 3.0));                \
-  LAPACK(p##getrf, (Size m, Size n, T * a, Size lda, int* ipiv), (m, n, a, lda, ipiv), false,                         \
-         PIVOTS(std::min(m, n), tilery_##p##getrf(m, n, a, lda, pivots)));                                            \
+  TRIED(p##getrf, T, (Size m, Size n, T * a, Size lda, int* ipiv), (m, n, a, lda, ipiv), ({a, m, n, lda}),            \
+        PIVOTS(std::min(m, n), tilery_##p##getrf(m, n, a, lda, pivots)));                                             \
   LAPACK(p##getrs, (Letter trans, Size n, Size nrhs, const T* a, Size lda, const int* ipiv, T* b, Size ldb),          \
-         (trans, n, nrhs, a, lda, ipiv, b, ldb), SOLVE_STAYS(T, 'N'),                                                 \
+         (trans, n, nrhs, a, lda, ipiv, b, ldb), SOLVE_STAYS(T, 'N') && apart(ipiv, n, b, n, nrhs, ldb),              \
          PIVOTS(n, tilery_##p##getrs(trans, n, nrhs, a, lda, pivots, b, ldb)));                                       \
-  LAPACK(p##gesv, (Size n, Size nrhs, T * a, Size lda, int* ipiv, T* b, Size ldb), (n, nrhs, a, lda, ipiv, b, ldb),   \
-         false, PIVOTS(n, tilery_##p##gesv(n, nrhs, a, lda, pivots, b, ldb)));                                        \
+  TRIED(p##gesv, T, (Size n, Size nrhs, T * a, Size lda, int* ipiv, T* b, Size ldb), (n, nrhs, a, lda, ipiv, b, ldb), \
+        ({a, n, n, lda}, {b, n, nrhs, ldb}), PIVOTS(n, tilery_##p##gesv(n, nrhs, a, lda, pivots, b, ldb)));           \
   LAPACK(p##getri, (Size n, T * a, Size lda, const int* ipiv, T* work, Size lwork), (n, a, lda, ipiv, work, lwork),   \
-         small<T>(n, n, n) || !suffices(work, lwork, n), PIVOTS(n, tilery_##p##getri(n, a, lda, pivots)));            \
+         (small<T>(n, n, n) && apart(ipiv, n, a, n, n, lda)) || !suffices(work, lwork, n),                            \
+         PIVOTS(n, tilery_##p##getri(n, a, lda, pivots)));                                                            \
   WORKING(p##geqrf, T, (Size m, Size n, T * a, Size lda, T * tau), (m, n, a, lda, tau),                               \
           small<T>(m, n, std::min(m, n)), n);                                                                         \
   WORKING(p##mqr, T,                                                                                                  \
@@ -159,7 +183,7 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
                            region(c, m, n, ldc)),                                                                     \
           is(side, 'L') ? n : m);                                                                                     \
   WORKING(p##gqr, T, (Size m, Size n, Size k, T * a, Size lda, const T* tau), (m, n, k, a, lda, tau),                 \
-          small<T>(m, n, k), n);                                                                                      \
+          (small<T>(m, n, k) && apart(tau, k, a, m, n, lda)), n);                                                     \
   WORKING(p##gels, T, (Letter trans, Size m, Size n, Size nrhs, T * a, Size lda, T * b, Size ldb),                    \
           (trans, m, n, nrhs, a, lda, b, ldb), nrhs == 0 || small<T>(m, n, std::min(m, n) + nrhs),                    \
           std::min(m, n) + std::max(std::min(m, n), nrhs));                                                           \
@@ -191,16 +215,18 @@ bool update_stays(char trans, int n, int k, T alpha, const T* a, int lda, const 
   LAPACK(pair##gesv,                                                                                             \
          (Size n, Size nrhs, T * a, Size lda, int* ipiv, const T* b, Size ldb, T* x, Size ldx, ALL workspaces,   \
           int& iter),                                                                                            \
-         (n, nrhs, a, lda, ipiv, b, ldb, x, ldx, ALL names, iter), small<T>(n, n, n / 3.0),                      \
+         (n, nrhs, a, lda, ipiv, b, ldb, x, ldx, ALL names, iter),                                               \
+         refinement_stays(n / 3.0, n, nrhs, a, lda, b, ldb, x, ldx) && apart(ipiv, n, b, n, nrhs, ldb),          \
          PIVOTS(n, widened(&iter, 1, [&](Index* count) {                                                         \
                   return tilery_##p##gesv_mixed(n, nrhs, a, lda, pivots, b, ldb, x, ldx, count);                 \
                 })));                                                                                            \
   LAPACK(pair##posv,                                                                                             \
          (Letter uplo, Size n, Size nrhs, T * a, Size lda, const T* b, Size ldb, T* x, Size ldx, ALL workspaces, \
           int& iter),                                                                                            \
-         (uplo, n, nrhs, a, lda, b, ldb, x, ldx, ALL names, iter), small<T>(n, n, n / 6.0),                      \
-         widened(&iter, 1,                                                                                       \
-                 [&](Index* count) { return tilery_##p##posv_mixed(uplo, n, nrhs, a, lda, b, ldb, x, ldx, count); }));
+         (uplo, n, nrhs, a, lda, b, ldb, x, ldx, ALL names, iter),                                               \
+         refinement_stays(n / 6.0, n, nrhs, a, lda, b, ldb, x, ldx), widened(&iter, 1, [&](Index* count) {       \
+           return tilery_##p##posv_mixed(uplo, n, nrhs, a, lda, b, ldb, x, ldx, count);                          \
+         }));
 
 ROUTINES(s, float, ormqr, orgqr, lansy)
 ROUTINES(d, double, ormqr, orgqr, lansy)

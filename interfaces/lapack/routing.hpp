@@ -6,6 +6,7 @@
 
 #include <tilery/tilery.hpp>
 
+#include <algorithm>
 #include <limits>
 
 namespace tilery::dropin {
@@ -40,15 +41,19 @@ bool product_stays(bool is_small, T alpha, const detail::Region& a, const detail
   return is_small && alpha != T{0} && !a.overlaps(c) && !b.overlaps(c);
 }
 
-/// OpenBLAS multiplies by the reciprocals of the diagonal, which must not overflow.
+/// OpenBLAS multiplies by the reciprocals of the diagonal, which overflow for subnormal numbers.
 template <class T>
-bool solve_stays(bool is_small, T alpha, bool unit, const detail::Region& a, const detail::Region& b) {
-  if (!product_stays(is_small, alpha, a, {}, b)) return false;
-  for (Index i = 0; !unit && i < a.rows; ++i) {
+bool has_reciprocals(const detail::Region& a) {
+  for (Index i = 0; i < std::min(a.rows, a.cols); ++i) {
     const T element = reinterpret_cast<const T*>(a.data)[i * (a.ld + 1)];
     if (std::abs(std::real(element)) + std::abs(std::imag(element)) < std::numeric_limits<Real<T>>::min()) return false;
   }
   return true;
+}
+
+template <class T>
+bool solve_stays(bool is_small, T alpha, bool unit, const detail::Region& a, const detail::Region& b) {
+  return product_stays(is_small, alpha, a, {}, b) && (unit || has_reciprocals<T>(a));
 }
 
 }  // namespace tilery::dropin
