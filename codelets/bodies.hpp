@@ -4,6 +4,7 @@
 #pragma once
 
 #include "codelets/elementwise.hpp"
+#include "codelets/repairs.hpp"
 #include "codelets/triangle.hpp"
 #include "runtime/block.hpp"
 #include "runtime/workers.hpp"
@@ -31,6 +32,18 @@ template <class T>
 void fill_random(CpuWorker& on, std::uint64_t seed, Index row, Index col, Block<T> a);
 template <class T>
 void fill_random(GpuWorker& on, std::uint64_t seed, Index row, Index col, Block<T> a);
+
+/// Applies one of repairs.hpp to the elements of C in a band. Each column of C lies together.
+template <class Repair, class T>
+void repair(CpuWorker& /*on*/, const Repair& how, Band band, Block<T> c) {
+  for (Index j = 0; j < c.cols; ++j) {
+    const Line<T> column{&c(0, j), c.down(), c.conjugated};
+    if (!how.may_be_spoiled(column, j)) continue;
+    for (Index i = band.top(j); i < band.bottom(j, c.rows); ++i) how.mend(column, i, j);
+  }
+}
+template <class Repair, class T>
+void repair(GpuWorker& on, const Repair& how, Band band, Block<T> c);
 
 /// Combines the reduction of each column of A with its element of the column `results`.
 template <class T>

@@ -39,6 +39,7 @@ void multiply_by_triangle(Worker& on, Triangle triangle, T alpha, const Block<T>
     const Block<T> copy = part.transposed ? transpose(memory) : Block<T>(memory);
     bodies::blend(on, copying<T>(), part, copy);
     bodies::gemm(on, Part::whole, alpha, square, copy, T{0}, part);
+    bodies::repair(on, ProductRepair<T>(triangle.uplo, everywhere, alpha, square, copy), everywhere, part);
   }
 }
 
@@ -57,6 +58,7 @@ void square_triangle(Worker& on, const Block<T>& a) {
   const Scratch<T> square(on, n, n);
   bodies::write_out(on, {Uplo::lower, Diag::non_unit}, a, square);
   bodies::gemm(on, Part::lower, T{1}, adjoint(square), square, T{0}, a);
+  bodies::repair(on, ProductRepair<T>(Uplo::upper, lower_band, T{1}, adjoint(square), square), lower_band, a);
 }
 
 template <class Worker, class T>

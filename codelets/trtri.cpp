@@ -25,6 +25,7 @@ void invert(Worker& on, Diag diag, const runtime::Block<T>& a) {
   const Scratch<T> inverse(on, n, n);
   bodies::set_identity(on, inverse);
   bodies::trsm(on, lower, T{1}, a, inverse);
+  bodies::repair(on, InverseRepair<T>(diag, a), on_diagonal, inverse);
   bodies::blend(on, copying<T>(stored(lower)), inverse, a);
 }
 

@@ -19,7 +19,10 @@ struct alignas(sizeof(T) < 8 ? 8 : 16) Divisor {
       constexpr int most = std::numeric_limits<R>::max_exponent - 2;
       const R scale = power_of_two(-min(exponent(fmax(fabs(divisor.re), fabs(divisor.im))), most));
       const T near_one = divisor * scale;
-      return {conjugate(near_one) * invert(abs_squared(near_one)), scale};
+      const R square = abs_squared(near_one);
+      // As in Fortran, the reciprocal is zero if just one part is infinite.
+      const bool vanishes = isinf(square) & (fabs(divisor.re) != fabs(divisor.im));
+      return {vanishes ? T{0} : conjugate(near_one) * invert(square), scale};
     } else {
       constexpr bool wide = std::is_same_v<R, double>;
       constexpr R huge = wide ? 0x1p1000 : 0x1p120, lift = wide ? 0x1p600 : 0x1p64;

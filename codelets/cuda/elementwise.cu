@@ -30,6 +30,17 @@ struct RandomFill {
   }
 };
 
+template <class Repair, class T>
+struct Repairing {
+  Repair how;
+  Index down;
+  bool conjugated;
+  __device__ void operator()(int row, int col, T, T, T* to) const {
+    const Line<T> column{to - row * down, down, conjugated};
+    if (how.may_be_spoiled(column, col)) how.mend(column, row, col);
+  }
+};
+
 }  // namespace
 }  // namespace cuda
 
@@ -51,9 +62,16 @@ void bodies::fill_random(GpuWorker& on, std::uint64_t seed, Index row, Index col
   cuda::for_each_element(on, everywhere, false, a, false, a, cuda::RandomFill<T>{seed, row, col});
 }
 
-#define INSTANTIATE(T)                                                         \
-  template void bodies::blend(GpuWorker&, Blend<Wide<T>>, Block<T>, Block<T>); \
-  template void bodies::scale_rows(GpuWorker&, Block<T>, Block<T>);            \
+template <class Repair, class T>
+void bodies::repair(GpuWorker& on, const Repair& how, Band band, Block<T> c) {
+  cuda::for_each_element(on, band, false, c, false, c, cuda::Repairing<Repair, T>{how, c.down(), c.conjugated});
+}
+
+#define INSTANTIATE(T)                                                               \
+  template void bodies::blend(GpuWorker&, Blend<Wide<T>>, Block<T>, Block<T>);       \
+  template void bodies::scale_rows(GpuWorker&, Block<T>, Block<T>);                  \
+  template void bodies::repair(GpuWorker&, const ProductRepair<T>&, Band, Block<T>); \
+  template void bodies::repair(GpuWorker&, const InverseRepair<T>&, Band, Block<T>); \
   template void bodies::fill_random(GpuWorker&, std::uint64_t, Index, Index, Block<T>);
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 
