@@ -1,300 +1,224 @@
-// Random programs over overlapping views of one buffer, submitted without waits, against the same program run in order
-// on the system's BLAS and LAPACK. TILERY_TEST_PROGRAMS sets how many.
+// Random programs over overlapping views, submitted without waits, against the same programs run in order on reference
+// BLAS and LAPACK. TILERY_TEST_PROGRAMS sets how many, over the four precisions, and TILERY_TEST_SEED which.
 #include <cstdlib>
-#include <numeric>
 
-#include "bench/lapacke.hpp"
-#include "tests/checks.hpp"
+#include "tests/draws.hpp"
+#include "tests/twin.hpp"
 
 namespace tilery::test {
 namespace {
 
-using Double = Dense<double>;
-
-int narrow(Index size) { return static_cast<int>(size); }
-
 class Program {
  public:
-  Program(const Arrangement& on, unsigned seed)
-      : random_(seed),
-        n_(2 + below(on.size())),
-        expected_(Double::of(n_, n_, [&](Index, Index) { return std::uniform_real_distribution(-1.0, 1.0)(random_); })),
-        array_(expected_, on),
-        loans_{array_.lend(), array_.lend()} {
-    if (below(3) == 0) loans_.fill(owned(expected_));
+  Program(char type, const Arrangement& on, bool with_gpu, std::uint64_t seed)
+      : type_(type), on_(on), with_gpu_(with_gpu), draws_(seed), n_(2 + below(on.size())) {
+    configure(on.settings);
+    for (int count = 0; count < 2; ++count) shared_.push_back(twin_.add(type, draws_.uniform(n_, n_), home()));
   }
 
   /// Submits one routine, or a few that belong together.
   void step() {
-    constexpr std::array routines{
-        &Program::copy_step,    &Program::add_step,  &Program::gemm_step,  &Program::symm_step,     &Program::syrk_step,
-        &Program::trmm_step,    &Program::trsm_step, &Program::trtri_step, &Program::cholesky_step, &Program::lu_step,
-        &Program::inverse_step, &Program::qr_step,   &Program::mixed_step, &Program::dot_step};
-    (this->*routines.at(below(routines.size())))();
+    if (below(4) == 0) change_plan();
+    constexpr std::array steps{&Program::elementwise, &Program::elementwise, &Program::measure,  &Program::gemm,
+                               &Program::symmetric,   &Program::rank_update, &Program::triangle, &Program::triangle,
+                               &Program::cholesky,    &Program::lu,          &Program::qr,       &Program::solver};
+    (this->*draws_.one_of(steps))();
   }
 
-  testing::AssertionResult agrees() {
-    loans_[0].wait();
-    const bool borrowed = loans_[0].data() == array_.data();
-    return close(borrowed ? array_.get() : content(loans_[0]), expected_, 100, expected_.norm());
-  }
+  [[nodiscard]] testing::AssertionResult agrees() const { return twin_.agrees(); }
 
  private:
-  // A block of the buffer, perhaps transposed.
-  struct View {
-    Matrix<double> matrix;
-    Index row, col;
-    Op op;
-  };
+  using View = Twin::View;
 
-  Index below(Index limit) { return static_cast<Index>(random_() % limit); }
+  Index below(Index limit) { return draws_.below(limit); }
   Index size() { return below(4) == 0 ? n_ : 1 + below(n_); }  // whole views recur, and so keep their tiles
-  template <class Choices>
-  auto one_of(const Choices& choices) {
-    return choices.at(below(choices.size()));
+
+  Call call(std::initializer_list<const char*> routines) {
+    return draws_.call(routines.begin()[below(std::ssize(routines))], type_);
   }
 
+  Home home() {
+    const std::array memories{Memory::pageable, Memory::pinned, Memory::device};
+    return {with_gpu_ && below(3) == 0 ? draws_.one_of(memories) : on_.memory, below(4) == 0, 1 + below(4)};
+  }
+
+  void change_plan() {
+    Settings changed = on_.settings;
+    changed.tile = below(4) == 0 ? 0 : 2 + n_ / 6 + below(n_);
+    changed.placement = draws_.one_of(std::array{Placement::cost, Placement::alternate, Placement::columns});
+    configure(changed);
+  }
+
+  // Most views lie in the first buffer, where they overlap. The second has room for outputs that must not.
   View pick(Index rows, Index cols) {
-    const Op op = below(3) == 0 ? Op::transpose : Op::none;
-    if (op != Op::none) std::swap(rows, cols);
+    const View& buffer = shared_.at(below(5) == 0 ? 1 : 0);
+    const View whole = below(3) == 0 ? buffer.transposed() : buffer;
     const Index row = below(n_ - rows + 1);
-    const Index col = below(n_ - cols + 1);
-    const auto block = one_of(loans_).block(row, col, rows, cols);
-    return {op == Op::none ? block : block.transposed(), row, col, op};
+    const View view = whole.block(row, below(n_ - cols + 1), rows, cols);
+    return below(2) == 0 ? view : twin_.borrowed_again(view);
   }
 
-  [[nodiscard]] Double value(const View& view) const {
-    const detail::Region& region = view.matrix.view().region;
-    return with_op(view.op, expected_.block(view.row, view.col, region.rows, region.cols));
-  }
-  void expect(const View& view, const Double& values) { expected_.put(view.row, view.col, with_op(view.op, values)); }
+  View pick_before(Op op, Index rows, Index cols) { return op == Op::none ? pick(rows, cols) : pick(cols, rows); }
 
-  // Solves need a matrix that is well conditioned, so they first copy one into the buffer.
-  View place(const Double& values) {
+  View pick_apart(const View& other, Index rows, Index cols) {
+    for (;;) {
+      View view = pick(rows, cols);
+      if (!view.matrix.region.overlaps(other.matrix.region)) return view;
+    }
+  }
+
+  View new_pivots(Index count) { return twin_.add('l', Values(count, 1), home()); }
+
+  // Solves need a matrix that is well conditioned, so they first copy one into a buffer.
+  View place(const Values& values) {
     View view = pick(values.rows, values.cols);
-    copy(owned(values), view.matrix);
-    expect(view, values);
+    run({"copy", type_}, {twin_.add(type_, values, home()), view});
     return view;
   }
 
-  void copy_step() {
-    const View a = pick(size(), size());
-    const View b = pick(a.matrix.rows(), a.matrix.cols());
-    copy(a.matrix, b.matrix);
-    expect(b, value(a));
+  void run(const Call& call, const std::vector<View>& operands) {
+    const auto [submitted, wanted] = twin_.run(call, operands);
+    EXPECT_EQ(wanted.info, 0) << twin_.log();
+    if (call.routine.ends_with("con")) {  // two estimates, which rounding may lead to different columns
+      EXPECT_NEAR(std::log(std::abs(submitted.value / wanted.value)), 0, std::log(3)) << twin_.log();
+    } else if (submitted.value != wanted.value) {
+      const auto terms = static_cast<double>(operands[0].rows() + operands[0].cols());
+      EXPECT_LE(std::abs(submitted.value - wanted.value),
+                terms * twin_.tolerance(type_, std::abs(wanted.value) / terms))
+          << twin_.log();
+    }
   }
 
-  void add_step() {
-    const View a = pick(size(), size());
-    const View b = pick(a.matrix.cols(), a.matrix.rows());
-    add(Op::transpose, 0.5, a.matrix, -0.5, b.matrix);
-    expect(b, combine(0.5, with_op(Op::transpose, value(a)), -0.5, value(b)));
+  // Sometimes makes a factor zero, and keeps the elements of a product of A and B near 1.
+  Call damped(Call call, const View& a, const View& b, Index depth) {
+    const auto largest = [&](const View& view) {
+      double result = 1;
+      for (const Widest& value : twin_.wanted(view).values) result = std::max(result, std::norm(value));
+      return std::sqrt(result);
+    };
+    call.alpha *= below(10) == 0 ? 0 : 1 / (largest(a) * largest(b) * std::sqrt(depth));
+    if (below(4) == 0) call.beta = 0;
+    return call;
   }
 
-  void dot_step() {
-    const View a = pick(size(), size());
-    const View b = pick(a.matrix.rows(), a.matrix.cols());
-    const Double x = value(a), y = value(b);
-    EXPECT_NEAR(dot(a.matrix, b.matrix), std::inner_product(x.values.begin(), x.values.end(), y.values.begin(), 0.0),
-                1e-10 * (1 + x.norm() * y.norm()));
+  void elementwise() {
+    const Call next = call({"copy", "transpose", "add", "scale", "shift_diagonal", "fill", "fill_random"});
+    const Index m = size(), n = size();
+    const Op op = next.routine == "add" ? next.op : next.routine == "transpose" ? Op::transpose : Op::none;
+    std::vector<View> operands{pick_before(op, m, n)};
+    if (next.is_one_of({"copy", "transpose", "add"})) operands.push_back(pick(m, n));
+    run(damped(next, operands[0], operands[0], 1), operands);
   }
 
-  // The factor that keeps a product's elements near 1.
-  static double damping(const Double& product) {
-    return 1 / std::max(1.0, product.norm() / static_cast<double>(product.rows));
+  void measure() {
+    const Call next = call({"lange", "lanhe", "lantr", "dot"});
+    const Index m = size(), n = next.routine == "lanhe" ? m : size();
+    run(next, {pick(m, n), pick(m, n)});
   }
 
-  void gemm_step() {
-    const View a = pick(size(), size());
-    const View b = pick(a.matrix.cols(), size());
-    const View c = pick(a.matrix.rows(), b.matrix.cols());
-    const Double product = value(a) * value(b);
-    const double alpha = damping(product) / 2;
-    const double beta = one_of(std::array{0.0, 1.0, -0.5});
-    gemm(Op::none, Op::none, alpha, a.matrix, b.matrix, beta, c.matrix);
-    expect(c, combine(alpha, product, beta, value(c)));
+  void gemm() {
+    const Call next = call({"gemm"});
+    const Index m = size(), n = size(), k = size();
+    const View a = pick_before(next.op, m, k), b = pick_before(next.op_b, k, n);
+    run(damped(next, a, b, k), {a, b, pick(m, n)});
   }
 
-  void symm_step() {
+  void symmetric() {
+    const Call next = call({"symm", "hemm", "trmm"});
+    const Index m = size(), n = size(), order = next.side == Side::left ? m : n;
+    const View a = pick(order, order), b = pick(m, n);
+    run(damped(next, a, b, order), {a, b, pick(m, n)});
+  }
+
+  void rank_update() {
+    const Call next = call({"syrk", "herk", "syr2k", "her2k"});
+    const Index n = size(), k = size();
+    const View a = pick_before(next.op, n, k), b = pick_before(next.op, n, k), c = pick(n, n);
+    next.routine.ends_with("2k") ? run(damped(next, a, b, k), {a, b, c}) : run(damped(next, a, a, k * k), {a, c});
+  }
+
+  void triangle() {
+    const Call next = call({"trsm", "trsm", "trtrs", "trtri", "lauum", "trcon"});
     const Index n = size();
-    const View a = pick(n, n), b = pick(n, size()), c = pick(n, b.matrix.cols());
-    const Uplo uplo = one_of(uplos);
-    const Double product = value(a).mirrored(uplo, Op::transpose) * value(b);
-    symm(Side::left, uplo, damping(product) / 2, a.matrix, b.matrix, 0.5, c.matrix);
-    expect(c, combine(damping(product) / 2, product, 0.5, value(c)));
+    // LAPACK's lauum is for a factor of Cholesky, whose diagonal is real.
+    const View a = place(next.routine == "lauum" ? draws_.definite(n) : draws_.dominant(n, n));
+    const View b = next.routine == "trsm" && next.side == Side::right ? pick(size(), n) : pick(n, size());
+    run(damped(next, a, a, 1), {a, b});
   }
 
-  void trmm_step() {
-    const Index n = size();
-    const View a = pick(n, n), b = pick(size(), n);
-    const Uplo uplo = one_of(uplos);
-    const Diag diag = one_of(diags);
-    const Double product = value(b) * value(a).triangle(uplo, diag);
-    trmm(Side::right, uplo, Op::none, diag, damping(product) / 2, a.matrix, b.matrix);
-    expect(b, combine(damping(product) / 2, product, 0.0, product));
+  void cholesky() {
+    const Call next = call({"potrs", "potri", "pocon", "potrf_logdet"});
+    const View a = place(draws_.definite(size()));
+    run({.routine = "potrf", .type = type_, .uplo = next.uplo}, {a});
+    run(next, {a, pick(a.rows(), size())});
   }
 
-  // One triangle from `changed`, and the rest from `old`.
-  static Double merge(Uplo uplo, const Double& changed, const Double& old) {
-    return Double::of(old.rows, old.cols, [&](Index i, Index j) {
-      return (i == j || (i > j) == (uplo == Uplo::lower) ? changed : old)(i, j);
-    });
+  void lu() {
+    const Index m = size(), n = below(3) == 0 ? size() : m;
+    const View a = place(draws_.shuffled(m, n)), pivots = new_pivots(std::min(m, n));
+    run(call({"getrf"}), {a, pivots});
+    if (m == n) run(call({"getrs", "getrs", "getri", "gecon", "getrf_logdet"}), {a, pivots, pick(n, size())});
   }
 
-  void syrk_step() {
-    const View a = pick(size(), size());
-    const View c = pick(a.matrix.rows(), a.matrix.rows());
-    const Uplo uplo = one_of(uplos);
-    const Double product = value(a) * with_op(Op::transpose, value(a));
-    const double alpha = damping(product) / 8;
-    const double beta = one_of(std::array{0.0, 1.0});
-    if (below(2) == 0) {
-      syrk(uplo, Op::none, alpha, a.matrix, beta, c.matrix);
-    } else {
-      syr2k(uplo, Op::none, alpha / 2, a.matrix, a.matrix, beta, c.matrix);
-    }
-    expect(c, merge(uplo, combine(alpha, product, beta, value(c)), value(c)));
+  void qr() {
+    const Index m = size(), n = size(), steps = std::min(m, n);
+    const View a = place(draws_.dominant(m, n)), tau = pick_apart(a, steps, 1);
+    run(call({"geqrf"}), {a, tau});
+    const Call next = call({"unmqr", "unmqr", "ungqr"});
+    const View c = next.side == Side::left ? pick(m, size()) : pick(size(), m);
+    run(next, {a.block(0, 0, m, steps), tau.block(0, 0, below(2) == 0 ? steps : 1 + below(steps), 1), c});
   }
 
-  // A^-1 B.
-  static Double solution(Double a, Double b) {
-    std::vector<int> pivots(a.rows);
-    const int n = narrow(a.rows);
-    EXPECT_EQ(
-        LAPACKE_dgesv_work(LAPACK_COL_MAJOR, n, narrow(b.cols), a.values.data(), n, pivots.data(), b.values.data(), n),
-        0);
-    return b;
+  void solver() {
+    const Call next = is_single(type_) || below(3) != 0 ? call({"posv", "gesv", "gels", "gels", "Cholesky", "LU", "QR"})
+                                                        : call({"posv_mixed", "gesv_mixed"});
+    const bool any_shape = next.is_one_of({"gels", "QR"});
+    const Index m = size(), n = any_shape ? size() : m, count = size();
+    const View a = place(any_shape                                      ? draws_.dominant(m, n)
+                         : next.is_one_of({"gesv", "gesv_mixed", "LU"}) ? draws_.shuffled(n, n)
+                                                                        : draws_.definite(n));
+    const bool keeps_a = next.is_one_of({"Cholesky", "LU", "QR"});
+    std::vector<View> operands{a};
+    if (next.type_of(1) == 'l') operands.push_back(new_pivots(n));
+    if (keeps_a || next.routine.ends_with("_mixed")) operands.push_back(pick(m, count));
+    operands.push_back(keeps_a ? pick(n, count) : pick_apart(a, std::max(m, n), count));
+    run(next, operands);
   }
 
-  void trsm_step() {
-    const View a = place(Double::triangular(size()));
-    const View b = pick(a.matrix.rows(), size());
-    const Uplo uplo = one_of(uplos);
-    const Diag diag = one_of(diags);
-    const Op op = one_of(ops);
-    if (below(2) == 0) {
-      trsm(Side::left, uplo, op, diag, 0.5, a.matrix, b.matrix);
-    } else {
-      trsm(Side::right, uplo, op == Op::none ? Op::transpose : Op::none, diag, 0.5, a.matrix, b.matrix.transposed());
-    }
-    const Double x = solution(with_op(op, value(a).triangle(uplo, diag)), value(b));
-    expect(b, combine(0.5, x, 0.0, x));
-  }
-
-  void trtri_step() {
-    const View a = place(Double::triangular(size()));
-    const Uplo uplo = one_of(uplos);
-    trtri(uplo, Diag::non_unit, a.matrix);
-    expect(a, merge(uplo, solution(value(a).triangle(uplo), Double::identity(a.matrix.rows())), value(a)));
-  }
-
-  void cholesky_step() {
-    const View a = place(Double::definite(size()));
-    const View b = pick(a.matrix.rows(), size());
-    const Uplo uplo = one_of(uplos);
-    potrf(uplo, a.matrix);
-    potrs(uplo, a.matrix, b.matrix);
-    const Double input = value(a);
-    Double factor = input;
-    const int n = narrow(input.rows);
-    EXPECT_EQ(LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, uplo == Uplo::lower ? 'L' : 'U', n, factor.values.data(), n), 0);
-    expect(a, factor);
-    expect(b, solution(input, value(b)));
-  }
-
-  void lu_step() {
-    // A large diagonal, with its rows shuffled, needs pivoting and has no close calls.
-    const Index n = size();
-    std::vector<Index> order(n);
-    std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), random_);
-    const Double dominant = Double::definite(n);
-    const View a = place(Double::of(n, n, [&](Index i, Index j) { return dominant(order[i], j); }));
-    const View b = pick(n, size());
-    const Op op = one_of(ops);
-    const Pivots pivots(n, 1);
-    getrf(a.matrix, pivots);
-    getrs(op, a.matrix, pivots, b.matrix);
-    const Double input = value(a);
-    Double factors = input;
-    std::vector<int> unused(n);
-    EXPECT_EQ(
-        LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, narrow(n), narrow(n), factors.values.data(), narrow(n), unused.data()),
-        0);
-    expect(a, factors);
-    expect(b, solution(with_op(op, input), value(b)));
-  }
-
-  void inverse_step() {
-    const View a = place(Double::definite(size()));
-    const Double inverse = solution(value(a), Double::identity(a.matrix.rows()));
-    if (below(2) == 0) {
-      const Uplo uplo = one_of(uplos);
-      potrf(uplo, a.matrix);
-      potri(uplo, a.matrix);
-      expect(a, merge(uplo, inverse, value(a)));
-    } else {
-      const Pivots pivots(inverse.rows, 1);
-      getrf(a.matrix, pivots);
-      getri(a.matrix, pivots);
-      expect(a, inverse);
-    }
-  }
-
-  void qr_step() {
-    const Index m = size(), n = 1 + below(m);
-    const View a = place(Double::definite(m).block(0, 0, m, n));  // whose diagonal leaves no doubt about signs
-    const View c = pick(m, size());
-    const Matrix<double> tau(n, 1);
-    Double factors = value(a), expected_tau(n, 1);
-    EXPECT_EQ(LAPACKE_dgeqrf(LAPACK_COL_MAJOR, narrow(m), narrow(n), factors.values.data(), narrow(m),
-                             expected_tau.values.data()),
-              0);
-    geqrf(a.matrix, tau);
-    expect(a, factors);
-    if (below(2) == 0) {
-      ormqr(Side::left, Op::none, a.matrix, tau, c.matrix);
-      expect(c, lapack_q_times(factors, expected_tau, value(c)));
-    } else {
-      orgqr(a.matrix, tau);
-      expect(a, lapack_q_times(factors, expected_tau, Double::identity(m).block(0, 0, m, n)));
-    }
-  }
-
-  void mixed_step() {
-    const Double a = Double::definite(size());
-    const View b = pick(a.rows, size()), x = pick(a.rows, b.matrix.cols());
-    if (below(2) == 0) {
-      gesv_mixed(owned(a), Pivots(a.rows, 1), b.matrix, x.matrix);
-    } else {
-      copy(QR(owned(a)).solve(b.matrix), x.matrix);
-    }
-    expect(x, solution(a, value(b)));
-  }
-
-  std::mt19937 random_;
+  char type_;
+  const Arrangement& on_;
+  bool with_gpu_;
+  Draws draws_;
   Index n_;
-  Double expected_;
-  Array<double> array_;
-  std::array<Matrix<double>, 2> loans_;
+  Twin twin_;
+  std::vector<View> shared_;
 };
+
+std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
+  const char* given = std::getenv(name);
+  return given != nullptr ? std::stoull(given) : otherwise;
+}
+
+// A program depends on its seed alone, so TILERY_TEST_PROGRAMS=4 repeats the one of TILERY_TEST_SEED.
+void run_programs(char type, const std::vector<Arrangement>& arrangements, bool with_gpu) {
+  const std::uint64_t first = number_from_environment("TILERY_TEST_SEED", 0);
+  const std::uint64_t count = (number_from_environment("TILERY_TEST_PROGRAMS", 400) + 3) / 4;
+  for (std::uint64_t seed = first; seed < first + count && !testing::Test::HasFailure(); ++seed) {
+    const Arrangement& on = arrangements[seed % arrangements.size()];
+    SCOPED_TRACE(on.name + ", TILERY_TEST_SEED=" + std::to_string(seed));
+    Program program(type, on, with_gpu, seed << 8 | static_cast<unsigned char>(type));
+    for (int step = 0; step < 8; ++step) program.step();
+    EXPECT_TRUE(program.agrees());
+  }
+}
 
 template <class Parameter>
 using RandomPrograms = Arranged<Parameter>;
-TYPED_TEST_SUITE(RandomPrograms, OnBoth<double>, Names);
+TYPED_TEST_SUITE(RandomPrograms, Everywhere, Names);
 
 TYPED_TEST(RandomPrograms, AgreeWithLapackInOrder) {
-  const char* given = std::getenv("TILERY_TEST_PROGRAMS");
-  const std::size_t programs = given != nullptr ? std::stoul(given) : 300;
-  const std::size_t each = 1 + programs / TypeParam::Where::arrangements().size();
-  unsigned seed = 0;
-  this->for_each_arrangement([&](const Arrangement& on) {
-    for (std::size_t count = 0; count < each; ++count) {
-      Program program(on, ++seed);
-      for (int step = 0; step < 8; ++step) program.step();
-      ASSERT_TRUE(program.agrees()) << "program " << seed;
-    }
-  });
+  using Where = typename TypeParam::Where;
+  run_programs(letter<typename TypeParam::T>, Where::arrangements(), std::is_same_v<Where, Gpu>);
 }
 
 }  // namespace
