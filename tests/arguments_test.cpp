@@ -9,7 +9,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-using Double = Dense<double>;
 
 using CApi = WithSettings;
 
@@ -55,7 +54,6 @@ TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
 
 TEST_F(CApi, GivesLapacksInfo) {
   std::array<double, 4> a{1, 2, 2, 1};
-  EXPECT_EQ(tilery_dpotrf('L', 0, nullptr, 1), 0);
   EXPECT_EQ(tilery_dpotrf('L', 2, a.data(), 2), 2);
   EXPECT_STREQ(tilery_last_error(), "tilery_dpotrf: the leading minor of order 2 is not positive definite");
   a = {4, 2, 2, 5};
@@ -69,20 +67,44 @@ TEST_F(CApi, GivesLapacksInfo) {
   EXPECT_DOUBLE_EQ(x, huge / 2);
 }
 
-TEST_F(CApi, OffsetsHave64Bits) {
+template <class T>
+class CApiOf : public WithSettings {};
+using Precisions = testing::Types<float, double, std::complex<float>, std::complex<double>>;
+TYPED_TEST_SUITE(CApiOf, Precisions);
+
+TYPED_TEST(CApiOf, NumbersOfCblasAreNotLetters) {
+  using T = TypeParam;
+  const auto gemm = BENCH_PICK(tilery_, gemm);
+  T a{2}, c{};
+  EXPECT_EQ(gemm(CblasNoTrans, 'N', 1, 1, 1, T{1}, &a, 1, &a, 1, T{0}, &c, 1), -1);
+  EXPECT_THAT(tilery_last_error(), HasSubstr("transa is 'o' (111), but must be one of N, T, C"));
+  EXPECT_EQ(gemm('n', 'T', 1, 1, 1, T{1}, &a, 1, &a, 1, T{0}, &c, 1), 0);
+  EXPECT_EQ(c, T{4});
+}
+
+TYPED_TEST(CApiOf, EmptyMatrixStillNeedsALeadingDimension) {
+  using T = TypeParam;
+  const auto potrf = BENCH_PICK(tilery_, potrf);
+  EXPECT_EQ(potrf('L', 0, nullptr, 1), 0);
+  EXPECT_EQ(potrf('L', 0, nullptr, 0), -4);
+}
+
+TYPED_TEST(CApiOf, OffsetsHave64Bits) {
+  using T = TypeParam;
+  const auto potrf = BENCH_PICK(tilery_, potrf);
   const Index n = 5;
   const Index ld = (Index{1} << 31) + 3;
-  const std::size_t bytes = n * ld * sizeof(double);
+  const std::size_t bytes = n * ld * sizeof(T);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   ASSERT_NE(memory, MAP_FAILED);  // NOLINT(performance-no-int-to-ptr)
-  auto* a = static_cast<double*>(memory);
-  const Double shape(n, n);
+  auto* a = static_cast<T*>(memory);
+  const Dense<T> shape(n, n);
   for (const Settings& settings :
        {Settings{}, Settings{.devices = has_gpu() ? Devices::gpu : Devices::cpu, .tile = 2}}) {
     configure(settings);
-    shape.for_each([&](Index i, Index j) { a[i + j * ld] = static_cast<double>(std::min(i, j) + 1); });
-    EXPECT_EQ(tilery_dpotrf('L', n, a, ld), 0) << tilery_last_error();
-    shape.for_each([&](Index i, Index j) { EXPECT_EQ(a[i + j * ld], i >= j ? 1 : i + 1); });
+    shape.for_each([&](Index i, Index j) { a[i + j * ld] = number<T>(std::min(i, j) + 1); });
+    EXPECT_EQ(potrf('L', n, a, ld), 0) << tilery_last_error();
+    shape.for_each([&](Index i, Index j) { EXPECT_EQ(a[i + j * ld], number<T>(i >= j ? 1 : i + 1)); });
   }
   munmap(memory, bytes);
 }

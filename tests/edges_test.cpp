@@ -149,21 +149,48 @@ TYPED_TEST(Edges, SingularLuRunsToItsEnd) {
   });
 }
 
-template <class Parameter>
-using DoubleEdges = Arranged<Parameter>;
-TYPED_TEST_SUITE(DoubleEdges, OnBoth<double>, Names);
-
-TYPED_TEST(DoubleEdges, GaussianProcessMatrixIsAccepted) {
+TYPED_TEST(Edges, QueuedSolveReportsTheFailureBeforeIt) {
   using T = typename TypeParam::T;
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index offset) {
+    const Array<T> array(embed({{1, 2}, {2, 1}}), on);
+    const auto a = array.lend();
+    const Result factored = potrf(Uplo::lower, a);
+    EXPECT_EQ(potrs(Uplo::lower, a, Matrix<T>(a.rows(), 1)).info(), offset + 2);
+    EXPECT_EQ(factored.info(), offset + 2);
+  });
+}
+
+TYPED_TEST(Edges, SingularUpToRoundingIsNoticed) {
+  using T = typename TypeParam::T;
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index) {
+    const Array<T> a(embed({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}), on);
+    EXPECT_LT(LU<T>(a.lend()).rcond(), epsilon<T>);  // which is 0 after a zero pivot
+  });
+}
+
+TYPED_TEST(Edges, GaussianProcessMatrixIsAccepted) {
+  using T = typename TypeParam::T;
+  static constexpr double coarseness = epsilon<T> / epsilon<double>;
   const auto a = Dense<T>::of(512, 512, [](Index i, Index j) {
-    return std::exp(-std::pow(static_cast<double>(i - j) / 511, 2) / 0.02) + (i == j ? 1e-12 : 0);
+    return std::exp(-std::pow(static_cast<double>(i - j) / 511, 2) / 0.02) + (i == j ? 1e-12 * coarseness : 0);
   });
   this->for_each_arrangement([&](const Arrangement& on) {
     if (on.settings.tile > 0 && on.settings.tile < 16) return;
     const Array<T> factor(a, on);
     EXPECT_EQ(potrf(Uplo::lower, factor.lend()).info(), 0);
     const auto lower = factor.get().triangle(Uplo::lower);
-    EXPECT_LT(combine(T{1}, lower * with_op(Op::adjoint, lower), T{-1}, a).norm() / a.norm(), 1e-14);
+    EXPECT_LT(combine(T{1}, lower * with_op(Op::adjoint, lower), T{-1}, a).norm() / a.norm(), 1e-14 * coarseness);
+  });
+}
+
+TYPED_TEST(Edges, ProductOverwritesNan) {
+  using T = typename TypeParam::T;
+  this->alone_and_embedded([](const Arrangement& on, const auto& embed, Index) {
+    const auto wanted = embed({{6, 6, 0}, {6, 6, 0}, {0, 0, 0}});
+    const Array<T> a(embed({{1, 1, 1}, {1, 1, 1}, {0, 0, 0}}), on), b(embed({{2, 2, 0}, {2, 2, 0}, {2, 2, 0}}), on);
+    const Array<T> c(Dense<T>(wanted.rows, wanted.cols, nan), on);
+    gemm(Op::none, Op::none, 1, a.lend(), b.lend(), 0, c.lend()).wait();
+    EXPECT_EQ(c.get(), wanted);
   });
 }
 
