@@ -37,6 +37,10 @@ if(TILERY_CUDA)
   find_package(CUDAToolkit 12.4 REQUIRED)
 endif()
 
+find_package(MPI COMPONENTS C)
+cmake_dependent_option(TILERY_MPI "Build distributed matrices" ON "MPI_C_FOUND;NOT SKBUILD" OFF)
+add_compile_definitions(OMPI_SKIP_MPICXX)
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -52,28 +56,41 @@ else()
   list(FILTER sources EXCLUDE REGEX "runtime/(gpu|cuda_worker|tile_pool|copy_threads).cpp$")
 endif()
 
-add_library(tilery SHARED ${sources} ${kernels})
-add_library(Tilery::tilery ALIAS tilery)
-set_target_properties(tilery PROPERTIES UNITY_BUILD_MODE GROUP)
+list(FILTER sources EXCLUDE REGEX "runtime/(no_)?mpi.cpp$")
+if(TILERY_MPI)
+  list(APPEND sources runtime/mpi.cpp)
+else()
+  list(APPEND sources runtime/no_mpi.cpp)
+endif()
+
+# The fault tests link these too.
+add_library(tilery-objects OBJECT ${sources} ${kernels})
+set_target_properties(tilery-objects PROPERTIES UNITY_BUILD_MODE GROUP POSITION_INDEPENDENT_CODE ON
+                                                CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 foreach(folder runtime algorithms)
   set(group ${sources})
   list(FILTER group INCLUDE REGEX "/${folder}/(routines/)?[^/]*$")
   set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-set_target_properties(tilery PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
-                                        LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_include_directories(tilery-objects PUBLIC include .)
+target_compile_options(tilery-objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)  # no vector leaves a function
+target_compile_definitions(tilery-objects PRIVATE TILERY_CUDA=$<IF:$<BOOL:${TILERY_CUDA}>,true,false>)
+target_link_libraries(tilery-objects PUBLIC $<TARGET_NAME_IF_EXISTS:starpu_mpi> starpu openblas fmt::fmt-header-only)
+
+add_library(tilery SHARED)
+add_library(Tilery::tilery ALIAS tilery)
+set_target_properties(tilery PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 if(PROJECT_IS_TOP_LEVEL OR parent_has_cxx)  # CMake refuses this to a C project that includes ours
   target_compile_features(tilery PUBLIC cxx_std_20)
 endif()
-target_include_directories(tilery PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_compile_options(tilery PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)  # no vector leaves a function
-target_compile_definitions(tilery PRIVATE TILERY_CUDA=$<IF:$<BOOL:${TILERY_CUDA}>,true,false>)
-target_link_libraries(tilery PRIVATE starpu openblas fmt::fmt-header-only)
+target_include_directories(tilery PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tilery PRIVATE tilery-objects)
 # Worker threads outlive a dlclose, so the library stays loaded.
 target_link_options(tilery PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map,-z,nodelete,-z,defs)
 if(TILERY_CUDA)
-  target_compile_options(tilery PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Werror=all-warnings>")
-  target_link_libraries(tilery PRIVATE CUDA::cudart_static)
+  target_compile_options(tilery-objects PRIVATE
+                         "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Werror=all-warnings>")
+  target_link_libraries(tilery-objects PUBLIC CUDA::cudart_static)
   # To load cuBLAS from where it was.
   set_target_properties(tilery PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 endif()

@@ -1,6 +1,7 @@
 #include "codelets/blas.hpp"
 
 #include <cblas.h>
+#include <pthread.h>
 
 #include <mutex>
 #include <string_view>
@@ -12,6 +13,8 @@ extern "C" {
 
 // The serial build's only shared state is its table of work buffers. The linker routes its calls through these.
 static std::mutex buffer_table;
+[[maybe_unused]] static const int free_in_a_child =
+    pthread_atfork([] { buffer_table.lock(); }, [] { buffer_table.unlock(); }, [] { buffer_table.unlock(); });
 void* __real_blas_memory_alloc(int position);
 void __real_blas_memory_free(void* buffer);
 

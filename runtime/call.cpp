@@ -1,10 +1,10 @@
 #include "runtime/call.hpp"
 
-#include <fmt/format.h>
-
 #include <chrono>
 #include <mutex>
 #include <thread>
+
+#include "runtime/insist.hpp"
 
 namespace tilery::runtime {
 namespace {
@@ -13,12 +13,6 @@ namespace {
 constexpr auto polling_time = std::chrono::milliseconds(2);
 
 std::mutex links;  // guards the failures and followers of all calls
-std::atomic<Index> faults = 0;
-
-std::string& last_fault() {
-  static auto& text = *new std::string;
-  return text;
-}
 
 }  // namespace
 
@@ -28,37 +22,19 @@ StatusTile make_status_tile() {
   return std::make_shared<Tiling>(region, TileShape{}, Location{}, std::move(status));
 }
 
-void Failure::raise() const {
-  switch (status.cause) {
-    case Cause::not_positive_definite:
-      throw NumericalError(
-          fmt::format("{}: the leading minor of order {} is not positive definite", routine, status.info), status.info);
-    case Cause::singular:
-      throw NumericalError(fmt::format("{}: the matrix is singular: pivot {} is zero", routine, status.info),
-                           status.info);
-    case Cause::bad_pivot:
-      throw InvalidArgument("pivots", fmt::format("{}: pivot {} is {}, but must be from 1 to {}", routine, status.info,
-                                                  status.value, status.limit));
-    case Cause::none:
-      break;
-  }
-  throw MachineError(fmt::format("{}: {}", routine, machine_error));
-}
-
 Call::Call(const char* routine, std::shared_ptr<const Settings> settings)
-    : routine_(routine), settings_(std::move(settings)), faults_at_start_(faults) {}
+    : routine_(routine), settings_(std::move(settings)) {}
 
 StatusTile Call::follow(Call& earlier, bool inherits) {
   if (&earlier == this) return nullptr;
   const std::lock_guard lock(links);
   if (const auto& known = earlier.failure_; inherits && known) {
     // A report cannot have spoken for a call that is made after it.
-    adopt(known->reported ? std::shared_ptr<Failure>(new Failure{known->routine, known->status, known->machine_error})
-                          : known);
+    adopt(known->reported && !failure_ ? make_failure(known->routine, known->status, known->machine_error) : known);
   }
   if (earlier.done_) return nullptr;
-  expect();
   earlier.followers_.push_back({shared_from_this(), inherits});
+  expect();
   return inherits ? earlier.status_ : nullptr;
 }
 
@@ -73,33 +49,28 @@ void Call::end_submission(StatusTile status, bool decided) {
 
 // Passes the failure on at once to all that read this call's output. They may start before this call is done.
 void Call::adopt(const std::shared_ptr<Failure>& failure) {
-  for (std::vector<Call*> calls{this}; !calls.empty();) {
+  for (auto calls = insist([&] { return std::vector{this}; }); !calls.empty();) {
     Call* call = calls.back();
     calls.pop_back();
     if (call->failure_) continue;
     call->failure_ = failure;
     call->doomed_ = true;
     for (const Follower& follower : call->followers_) {
-      if (follower.inherits) calls.push_back(follower.call.get());
+      if (follower.inherits) insist([&] { calls.push_back(follower.call.get()); });
     }
   }
 }
 
-void Call::fail(const Status& status) {
+void Call::fail(const Status& status, std::string_view machine_error) {
   const std::lock_guard lock(links);
-  adopt(std::shared_ptr<Failure>(new Failure{routine_, status}));
+  if (!failure_) adopt(make_failure(routine_, status, machine_error));
 }
 
-void Call::fail(const std::string& machine_error) {
-  const std::lock_guard lock(links);
-  adopt(std::shared_ptr<Failure>(new Failure{routine_, {}, machine_error}));
-}
-
-bool Call::doomed() const { return doomed_ || faults != faults_at_start_; }
+bool Call::doomed() const { return doomed_ || faulted(); }
 
 std::vector<Call::Follower> Call::complete() {
-  if (faults != faults_at_start_) {
-    fail((std::lock_guard(links), std::string(last_fault())));
+  if (faulted() && settings_) {
+    fail(insist(last_fault));
   } else if (decided_ && !doomed_) {
     const auto& status = *reinterpret_cast<const Status*>(status_->region().data);
     if (status.info != 0) fail(status);
@@ -120,7 +91,7 @@ void Call::arrive() {
     const std::shared_ptr<Call> call = std::move(waiting.back().call);
     waiting.pop_back();
     if (--call->outstanding_ > 0) continue;
-    for (Follower& follower : call->complete()) waiting.push_back(std::move(follower));
+    for (Follower& follower : call->complete()) insist([&] { waiting.push_back(std::move(follower)); });
   }
 }
 
@@ -128,12 +99,6 @@ void Call::wait() const {
   const auto deadline = std::chrono::steady_clock::now() + polling_time;
   while (!done_ && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
   done_.wait(false);
-}
-
-void fail_all_calls(const std::string& machine_error) {
-  const std::lock_guard lock(links);
-  last_fault() = machine_error;
-  ++faults;
 }
 
 }  // namespace tilery::runtime

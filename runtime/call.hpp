@@ -4,11 +4,10 @@
 #include <atomic>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "runtime/failure.hpp"
 #include "runtime/scheduler.hpp"
-#include "runtime/status.hpp"
 #include "runtime/tiling.hpp"
 #include "tilery/settings.hpp"
 
@@ -19,20 +18,23 @@ using StatusTile = std::shared_ptr<Tiling>;
 
 StatusTile make_status_tile();
 
-/// Shared by the call that failed and the calls that were skipped because of it, until it has been reported.
-struct Failure {
-  const char* routine;
-  Status status;
-  std::string machine_error;
-  std::atomic<bool> reported = false;
-  std::atomic<bool> by_result = false;  // else only by a matrix, which does not speak for other owned ones
-
-  [[noreturn]] void raise() const;
-};
-
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(const char* routine, std::shared_ptr<const Settings> settings);
+
+  /// A call of the runtime's own, whose tasks only move tiles. submit(call) submits them.
+  template <class Submit>
+  static std::shared_ptr<Call> chore(Submit submit) {
+    auto call = std::make_shared<Call>("wait", nullptr);
+    try {
+      submit(*call);
+    } catch (...) {
+      call->end_submission(nullptr, false);
+      throw;
+    }
+    call->end_submission(nullptr, false);
+    return call;
+  }
 
   [[nodiscard]] const Settings& settings() const { return *settings_; }
 
@@ -50,8 +52,9 @@ class Call : public std::enable_shared_from_this<Call> {
   /// `status` is what later calls must test. If the call has `decided` it, it will be at home by the end.
   void end_submission(StatusTile status, bool decided);
 
-  void fail(const Status& status);
-  void fail(const std::string& machine_error);
+  /// The first failure counts.
+  void fail(const Status& status, std::string_view machine_error = {});
+  void fail(std::string_view machine_error) { fail({}, machine_error); }
   /// Whether a failure is already known on the host, so that the remaining tasks need do nothing.
   [[nodiscard]] bool doomed() const;
 
@@ -76,13 +79,9 @@ class Call : public std::enable_shared_from_this<Call> {
   std::vector<Follower> followers_;
   StatusTile status_;
   bool decided_ = false;
-  Index faults_at_start_;
   std::shared_ptr<Failure> failure_;
   std::atomic<Index> outstanding_ = 1;
   std::atomic<bool> doomed_ = false, done_ = false;
 };
-
-/// For a fault that belongs to no one task: every call in flight fails with it.
-void fail_all_calls(const std::string& machine_error);
 
 }  // namespace tilery::runtime

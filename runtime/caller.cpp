@@ -1,5 +1,7 @@
 #include "runtime/caller.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/storage.hpp"
 
 namespace tilery::runtime {
@@ -42,6 +44,15 @@ void Caller::visit(const RawBlock& block, Index element, Access access,
   stream_->wait();
   visit(copy);
   if (access != Access::read) stream_->copy(there, here);  // CUDA has staged pageable memory when this returns
+}
+
+void Caller::run_on_gpu(const char* name, bool fallible, const std::function<void(GpuWorker&)>& body) try {
+  ++counters().gpu_tasks;
+  body(stream_->begin_body());
+  const Status outcome = fallible ? stream_->wait() : Status{};
+  if (status.info == 0) status = outcome;
+} catch (const MachineError& error) {
+  throw MachineError(fmt::format("task {} failed: {}", name, error.cause()));
 }
 
 void Caller::finish() {

@@ -28,7 +28,7 @@ class Caller {
 
   /// Calls body(worker).
   template <class Body>
-  void run(bool fallible, const Body& body) {
+  void run(const char* name, bool fallible, const Body& body) {
     if (stopped) return;
     if (gpu_ == nullptr) {
       ++counters().cpu_tasks;
@@ -36,10 +36,7 @@ class Caller {
       worker.ask_for_help();
       body(worker);
     } else if constexpr (with_cuda) {
-      ++counters().gpu_tasks;
-      body(stream_->begin_body());
-      const Status outcome = fallible ? stream_->wait() : Status{};
-      if (status.info == 0) status = outcome;
+      run_on_gpu(name, fallible, std::cref(body));
     }
   }
 
@@ -52,6 +49,8 @@ class Caller {
   struct Output {
     Region home, copy;
   };
+
+  void run_on_gpu(const char* name, bool fallible, const std::function<void(GpuWorker&)>& body);
 
   Scheduler* scheduler_ = nullptr;
   Gpu* gpu_ = nullptr;

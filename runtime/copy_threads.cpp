@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/call.hpp"
 #include "runtime/cores.hpp"
+#include "runtime/failure.hpp"
 #include "runtime/trace.hpp"
 
 namespace tilery::runtime {
@@ -56,7 +56,7 @@ void unpack(const std::byte* ring, const Transfer& chunk) {
 }
 
 void report(cudaError_t status) {
-  if (status != cudaSuccess) fail_all_calls(std::string("copying a tile: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess) fail_all_calls("copying a tile", cudaGetErrorString(status));
 }
 
 }  // namespace
@@ -66,15 +66,20 @@ CopyThreads::CopyThreads(int device, int rank, int gpus) {
   const Index slots = Index{threads} * slots_per_thread;
   ring_ = make_pinned_memory(slots * chunk_bytes);
   for (Index slot = 0; slot < slots; ++slot) slots_.push_back({ring_.get() + slot * chunk_bytes, make_event()});
-  for (int thread = 0; thread < threads; ++thread) {
-    threads_.emplace_back([=, this] {
-      bind_copy_thread(thread, rank, gpus);
-      serve(device, thread);
-    });
+  try {
+    for (int thread = 0; thread < threads; ++thread) {
+      threads_.emplace_back([=, this] {
+        bind_copy_thread(thread, rank, gpus);
+        serve(device, thread);
+      });
+    }
+  } catch (...) {
+    stop();
+    throw;
   }
 }
 
-CopyThreads::~CopyThreads() {
+void CopyThreads::stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -95,7 +100,7 @@ void CopyThreads::start(const Transfer& transfer, int* pending) {
     chunk.to += col * transfer.to_pitch;
     chunk.from += col * transfer.from_pitch;
     chunk.cols = std::min(step, transfer.cols - col);
-    overtakes ? queue_.push_front(chunk) : queue_.push_back(chunk);
+    insist([&] { overtakes ? queue_.push_front(chunk) : queue_.push_back(chunk); });
   }
   sleepers_.wake(std::move(lock));  // waking threads is slow, so the one that launches kernels wakes only one
 }
@@ -106,7 +111,7 @@ std::optional<CopyThreads::Chunk> CopyThreads::take(int thread, bool block) {
   if (queue_.empty()) return std::nullopt;
   const Chunk chunk = queue_.front();
   queue_.pop_front();
-  sleepers_.wake(std::move(lock), static_cast<int>(std::min<std::size_t>(2, queue_.size())));
+  sleepers_.wake(std::move(lock), std::ssize(queue_));
   return chunk;
 }
 

@@ -19,7 +19,7 @@ class CopyThreads {
 
   /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
   CopyThreads(int device, int rank, int gpus);
-  ~CopyThreads();
+  ~CopyThreads() { stop(); }
 
   /// Returns at once. `pending` rises, and is back at zero when the transfer is complete.
   void start(const Transfer& transfer, int* pending);
@@ -42,6 +42,7 @@ class CopyThreads {
     std::optional<Chunk> chunk;
   };
 
+  void stop();
   void serve(int device, int thread);
   std::optional<Chunk> take(int thread, bool block);
   void begin(Slot& slot) const;

@@ -3,9 +3,6 @@
 #include <hwloc.h>
 
 #include <algorithm>
-#include <cmath>
-#include <fstream>
-#include <limits>
 #include <memory>
 #include <vector>
 
@@ -36,13 +33,6 @@ int core_depth() { return hwloc_get_type_or_below_depth(topology(), HWLOC_OBJ_CO
 int cores_in_mask() { return static_cast<int>(hwloc_get_nbobjs_by_depth(topology(), core_depth())); }
 int first_core(int share, int shares) { return share * cores_in_mask() / shares; }
 
-int cores_in_quota() {
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) return static_cast<int>(std::ceil(quota / period));
-  return std::numeric_limits<int>::max();
-}
-
 // Cuts the cores into `shares`, and keeps the calling thread to those that are wanted.
 template <class Wanted>
 void bind(int shares, Wanted wanted) {
@@ -62,7 +52,7 @@ int gpu_shares(int gpus) { return gpus * (1 + copy_threads_a_gpu(gpus)) + 1; }
 }  // namespace
 
 int usable_cores() {
-  static const int cores = std::max(1, std::min(cores_in_mask(), cores_in_quota()));
+  static const int cores = std::max(1, std::min(cores_in_mask(), cores_in_quota("/")));
   return cores;
 }
 

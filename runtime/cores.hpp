@@ -1,10 +1,15 @@
 // The CPU cores that this process may use, and which of our threads runs on which.
 #pragma once
 
+#include <filesystem>
+
 namespace tilery::runtime {
 
 /// Physical cores within the process's affinity mask, or its cgroup's CPU quota if that is less.
 int usable_cores();
+
+/// `root` holds proc/ and sys/.
+int cores_in_quota(const std::filesystem::path& root);
 
 /// A core is left to the caller, and one to each GPU's driver thread.
 int copy_threads_a_gpu(int gpus);

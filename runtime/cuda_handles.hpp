@@ -6,12 +6,14 @@
 #include <memory>
 #include <string>
 
-#include "tilery/types.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/gpu.hpp"
 
 namespace tilery::runtime {
 
 inline void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
+  if (cudaFree(nullptr) != cudaSuccess) fail_all_calls(what, cudaGetErrorString(status));  // the context is lost
   cudaGetLastError();  // clears it, or StarPU would meet it next
   throw MachineError(std::string(what) + ": " + cudaGetErrorString(status));
 }
@@ -62,21 +64,10 @@ inline cudaError_t copy_columns_async(void* to, Index to_pitch, const void* from
                : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, cols, cudaMemcpyDefault, stream);
 }
 
-/// Makes a device current, and afterwards the one that the thread had.
-class OnDevice {
+/// Makes a device current, and afterwards the context that the thread had.
+class OnDevice : KeptContext {
  public:
-  explicit OnDevice(int device) : device_(device) {
-    check(cudaGetDevice(&previous_), "finding the current GPU");
-    check(cudaSetDevice(device), "choosing the GPU");
-  }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() {
-    if (previous_ != device_) cudaSetDevice(previous_);
-  }
-
- private:
-  int device_, previous_ = 0;
+  explicit OnDevice(int device) { check(cudaSetDevice(device), "choosing the GPU"); }
 };
 
 }  // namespace tilery::runtime

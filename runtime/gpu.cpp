@@ -1,12 +1,12 @@
 #include "runtime/gpu.hpp"
 
 #include <starpu.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "runtime/call.hpp"
 #include "runtime/copy_threads.hpp"
 #include "runtime/cuda_lent_stream.hpp"
 #include "runtime/rates.hpp"
@@ -89,43 +89,50 @@ class CudaGpu final : public Gpu {
 struct Census {
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
+  pid_t process = getpid();
 };
 
-const Census& census() {
+// CUDA does not survive a fork.
+Census census() {
   static const Census found;
-  return found;
+  return found.process == getpid() ? found : Census{0, cudaErrorInitializationError};
 }
 
 }  // namespace
 
-int gpu_count() { return census().status == cudaSuccess ? std::min(census().count, most_gpus) : 0; }
+int gpu_count() {
+  const Census found = census();
+  return found.status == cudaSuccess ? std::min(found.count, most_gpus) : 0;
+}
 
 std::string why_no_gpu() { return cudaGetErrorString(census().status); }
 
-std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet devices) {
+std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet devices, std::string& why_not) {
   static_assert(most_gpus == STARPU_MAXCUDADEVS);
   std::vector<std::unique_ptr<Gpu>> gpus;
   const auto count = static_cast<int>(devices.count());
   for (int device = 0; device < most_gpus; ++device) {
     if (!devices.test(device)) continue;
     try {
+      if (gpu_count() == 0) throw MachineError(why_no_gpu());
       const OnDevice current(device);
       gpus.push_back(std::make_unique<CudaGpu>(device, static_cast<int>(gpus.size()), count));
-    } catch (const MachineError&) {  // a card that is full, or that another process holds, is left out
+    } catch (const MachineError& error) {  // a card that is full, or that another process holds, is left out
+      why_not = error.cause();
     }
   }
-  starpu_cuda_error_hook = [](cudaError_t status) {
-    fail_all_calls(std::string("the GPU failed: ") + cudaGetErrorString(status));
-  };
+  starpu_cuda_error_hook = [](cudaError_t status) { fail_all_calls("the GPU failed", cudaGetErrorString(status)); };
   return gpus;
 }
 
-void wait_for_default_stream(int device) {
+void wait_for_application(int device, void* stream) {
   const OnDevice current(device);
-  check(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the default stream");
+  check(stream != nullptr ? cudaStreamSynchronize(static_cast<cudaStream_t>(stream)) : cudaDeviceSynchronize(),
+        "waiting for the application's work on the GPU");
 }
 
 void copy_from_device(void* to, const void* from, Index bytes) {
+  const OnDevice current(locate(from).device);
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "reading GPU memory");
 }
 

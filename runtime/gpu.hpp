@@ -84,8 +84,8 @@ class Gpu {
   [[nodiscard]] virtual double rate() const = 0;
 };
 
-/// Opens those of the GPUs that can be used.
-std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet devices);
+/// Opens those of the GPUs that can be used, and says why the last of the others cannot.
+std::vector<std::unique_ptr<Gpu>> open_gpus(GpuSet devices, std::string& why_not);
 
 /// These two load the driver, but create no context.
 int gpu_count();
@@ -98,8 +98,20 @@ bool cuda_started();
 /// Asks CUDA only if the process has already started it.
 Location locate(const void* address);
 
-/// Waits for the application's work on the default stream, which may still be writing an operand.
-void wait_for_default_stream(int device);
+/// Gives the calling thread back the CUDA context that it had, or none.
+class KeptContext {
+ public:
+  KeptContext();
+  KeptContext(const KeptContext&) = delete;
+  KeptContext& operator=(const KeptContext&) = delete;
+  ~KeptContext();
+
+ private:
+  void* context_ = nullptr;
+};
+
+/// Waits for the application's work, which may still be writing an operand: on a stream, or if that is null on all.
+void wait_for_application(int device, void* stream);
 
 void copy_from_device(void* to, const void* from, Index bytes);
 

@@ -1,15 +1,37 @@
 #include "runtime/graph.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "runtime/process.hpp"
 #include "runtime/storage.hpp"
 
 namespace tilery::runtime {
+namespace {
+
+thread_local void* callers_stream = nullptr;
+
+}  // namespace
 
 Graph::Graph(const char* routine, const Problem& problem, std::initializer_list<Operand> operands)
     : routine_(routine), settings_(current_settings()) {
   for (const Operand& operand : operands) static_cast<Operand&>(members_.at(member_count_++)) = operand;
+  try {
+    begin(problem);
+  } catch (const MachineError& error) {
+    abandon();
+    throw MachineError(fmt::format("{}: {}", routine, error.cause()), true);
+  } catch (const std::bad_alloc&) {
+    abandon();
+    throw OutOfMemory();
+  } catch (...) {
+    abandon();
+    throw;
+  }
+}
+
+void Graph::begin(const Problem& problem) {
+  if (faulted()) Process::instance().recover();
   const Situation situation = survey();
   const auto is_output = [](const Member& member) { return member.access != Access::read; };
   const bool only_reads = std::none_of(members().begin(), members().end(), is_output);
@@ -18,28 +40,25 @@ Graph::Graph(const char* routine, const Problem& problem, std::initializer_list<
   });
   Site site = choose_site(problem, situation, *settings_);
   if (!Process::instance().has_workers() && situation.devices.any()) {
-    throw MachineError(std::string(routine) + ": GPU memory cannot be used after a fork, or at exit");
+    throw MachineError("GPU memory cannot be used during exit");
   }
   if (!has_work || !Process::instance().has_workers()) site = {.on_caller = true};
   caller_.stopped = !has_work;
-  try {
-    start(site, problem, situation);
-  } catch (...) {
-    abandon();
-    throw;
-  }
+  start(site, problem, situation);
 }
 
 Graph::~Graph() { abandon(); }
 
-// If an exception ends the submission, what was submitted still runs to its end, as a failed call.
+// If an exception ends the submission, what was submitted runs to its end first, as a failed call.
 void Graph::abandon() {
   if (!call_) return;
   pending_.reset();
   call_->fail("the call could not be submitted whole");
   call_->failure()->reported = call_->failure()->by_result = true;
-  send_outputs_home();
-  std::exchange(call_, nullptr)->end_submission(nullptr, false);
+  insist([&] { send_outputs_home(); });
+  const std::shared_ptr<Call> call = std::exchange(call_, nullptr);
+  call->end_submission(nullptr, false);
+  call->wait();
 }
 
 Situation Graph::survey() {
@@ -51,7 +70,7 @@ Situation Graph::survey() {
     if (!may_be_cudas || empty(member.view->region) || !member.view->storage->borrowed()) continue;
     member.location = locate(member.view->region.data);
     if (member.location.memory != Memory::pageable && member.location.device != synchronized) {
-      wait_for_default_stream(synchronized = member.location.device);
+      wait_for_application(synchronized = member.location.device, callers_stream);
     }
   }
 
@@ -72,8 +91,7 @@ Situation Graph::survey() {
     situation.copiable &=
         on_device || (member.view->storage->borrowed() && region.ld * region.element <= largest_pitch);
     if (on_device && member.location.device >= most_gpus) {
-      throw MachineError(std::string(routine_) +
-                         ": an operand lies on a GPU past the first 8, which Tilery cannot use");
+      throw MachineError("an operand lies on a GPU past the first 8, which Tilery cannot use");
     }
     if (on_device) situation.devices.set(member.location.device);
     if (bytes(region) > bytes(situation.largest)) {
@@ -95,8 +113,9 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
     if (!lock_) lock_ = process.lock();
     machine = &process.machine(site.gpus | situation.devices);
     for (const Member& member : members()) {
-      if (member.location.memory == Memory::device) (void)machine->node_of_device(member.location.device);
+      if (member.location.memory == Memory::device) machine->require_one_of(GpuSet().set(member.location.device));
     }
+    if (site.gpus.any() && settings_->devices == Devices::gpu) machine->require_one_of(site.gpus);
   }
   if (!on_caller_) {
     plan_ = make_plan(site, problem, situation, *settings_, machine->nodes());
@@ -104,11 +123,7 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   } else {
     plan_.tile = std::max<Index>(1, situation.longest_side);
     if (site.gpus.none()) plan_.reflector_block = 32;  // larger ones take longer to make than they save
-    if (machine != nullptr) {
-      Gpu* gpu = machine->first_gpu_of(site.gpus);
-      if (gpu == nullptr && site.gpus.any() && settings_->devices == Devices::gpu) refuse_for_no_open_gpu();
-      caller_.use(machine->scheduler(), gpu);
-    }
+    if (machine != nullptr) caller_.use(machine->scheduler(), machine->first_gpu_of(site.gpus));
   }
 
   std::vector<StatusTile> inherited;
@@ -173,7 +188,8 @@ Range Graph::band(const RawTiles& a, Index first) const {
   Index last = first;
   for (Index tiles = 0; last < a.cols.size(); ++last) {
     tiles += a.rows.size() - (a.lower ? last : 0);
-    if (last > first && (tiles > plan_.band_tiles || (a.cols.first + last) % plan_.band_cols == 0)) break;
+    const bool cut = (a.cols.first + last) % plan_.band_cols == 0 && last <= plan_.banded_cols;
+    if (last > first && (tiles > plan_.band_tiles || cut)) break;
   }
   return {first, last};
 }
@@ -279,3 +295,5 @@ Result Graph::finish() {
 }
 
 }  // namespace tilery::runtime
+
+void tilery::use_stream(void* stream) { runtime::callers_stream = stream; }

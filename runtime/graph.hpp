@@ -11,6 +11,7 @@
 #include "runtime/caller.hpp"
 #include "runtime/hazards.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/process.hpp"
 #include "runtime/residency.hpp"
 #include "runtime/trace.hpp"
 #include "tilery/result.hpp"
@@ -125,7 +126,7 @@ class Graph {
   void submit_to_cpus(const Work& work, const Body& body, const Use<T>& use) {
     const auto run = [body](CpuWorker& /*on*/, const RawBlock* block) { body(Block<T>{*block}); };
     if (!on_caller_) return add({.work = work, .uses = {use}, .on_cpu = run}, false);
-    caller_.run(false, [&](auto& /*on*/) { body(Block<T>{use.tiles.at_home()}); });
+    caller_.run(work.name, false, [&](auto& /*on*/) { body(Block<T>{use.tiles.at_home()}); });
   }
 
   /// For a factorization whose solution will be refined: its failure is not the call's, and its large products in
@@ -167,7 +168,7 @@ class Graph {
   template <class Body, class... Ts>
   void add(bool fallible, const Work& work, const Body& body, const Use<Ts>&... uses) {
     if (on_caller_) {
-      return caller_.run(fallible, [&](auto& worker) { body(worker, Block<Ts>{uses.tiles.at_home()}...); });
+      return caller_.run(work.name, fallible, [&](auto& worker) { body(worker, Block<Ts>{uses.tiles.at_home()}...); });
     }
     const auto run = [body](auto& worker, const RawBlock* blocks) {
       [&]<std::size_t... I>(std::index_sequence<I...>) { body(worker, Block<Ts>{blocks[I]}...); }
@@ -185,6 +186,7 @@ class Graph {
   Tiling& add_workspace(Region region);
   void visit_block(const RawUse& use, const std::function<void(const RawBlock&)>& visit);
   void bring_to_host(const RawUse& use);
+  void begin(const Problem& problem);
   Situation survey();
   void start(const Site& site, const Problem& problem, const Situation& situation);
   void abandon();
@@ -197,7 +199,7 @@ class Graph {
   const char* routine_;
   TraceSpan span_{routine_};
   std::shared_ptr<const Settings> settings_;
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<ProcessMutex> lock_;
   std::array<Member, most_operands> members_;
   std::size_t member_count_ = 0;
   bool has_history_ = false;

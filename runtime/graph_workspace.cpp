@@ -26,11 +26,10 @@ Tiling& Graph::add_workspace(Region region) {
 }
 
 void Graph::bring_to_host(const RawUse& use) {
-  const auto arrival = std::make_shared<Call>(routine_, settings_);
-  use.tiles.for_each(
-      [&](Index, Index, Index index) { send_home(*arrival, use.tiles.tiling->handle(index), host_node, use.access); });
-  arrival->end_submission(nullptr, false);
-  arrival->wait();
+  Call::chore([&](Call& arrival) {
+    use.tiles.for_each(
+        [&](Index, Index, Index index) { send_home(arrival, use.tiles.tiling->handle(index), host_node, use.access); });
+  })->wait();
 }
 
 void Graph::visit_block(const RawUse& use, const std::function<void(const RawBlock&)>& visit) {

@@ -85,10 +85,10 @@ void Hazards::tile(Call& call, Operand& operand, const TileShape& shape, bool on
   for (Entry& other : entries_) {
     if (&other == &mine || !other.tiling || !other.region.overlaps(view.region)) continue;
     if (other.last_write <= mine.last_use && !(writes && other.last_use > mine.last_write)) continue;
+    other.readers.push_back(call.shared_from_this());
     send_all_home(call, other.tiling, Access::update, ordered);
     other.dirty = false;
     other.superseded = true;
-    other.readers.push_back(call.shared_from_this());
   }
   if (!ordered.empty()) {
     for (Index index = 0; index < mine.tiling->count(); ++index) ordered.push_back(mine.tiling->handle(index));
@@ -102,6 +102,7 @@ void Hazards::tile(Call& call, Operand& operand, const TileShape& shape, bool on
   mine.superseded = false;
   mine.borrowed |= view.storage->borrowed();
   mine.dirty |= writes && !view.storage->borrowed();
+  mine.was_dirty |= mine.dirty;
 }
 
 void Hazards::remember_failure(Call& call, const Operand& operand) {
@@ -117,9 +118,10 @@ void Hazards::gather(Call& call, const Region& region) {
     if (!entry.region.overlaps(region)) continue;
     if (entry.writer) call.follow(*entry.writer, false);
     for (const auto& reader : entry.readers) call.follow(*reader, false);
-    if (std::exchange(entry.dirty, false)) {
-      send_all_home(call, entry.tiling, Access::read, sent);
+    if (entry.dirty) {
       entry.readers.push_back(call.shared_from_this());
+      send_all_home(call, entry.tiling, Access::read, sent);
+      entry.dirty = false;
     }
   }
 }
@@ -144,7 +146,16 @@ void Hazards::forget(const Region& region) {
 }
 
 void Hazards::drop_tilings() {
-  for (Entry& entry : entries_) entry.superseded = true;
+  for (Entry& entry : entries_) {
+    const bool failed = entry.writer && entry.writer->failure() != nullptr;
+    if (faulted() && entry.tiling && entry.was_dirty && entry.met_gpu && !failed) {
+      auto loss = std::make_shared<Call>("a matrix was lost with the GPU", nullptr);
+      loss->fail(last_fault());
+      loss->end_submission(nullptr, false);
+      entry.writer = std::move(loss);
+    }
+    entry.tiling = nullptr;
+  }
   sweep(false);
 }
 
@@ -152,7 +163,7 @@ void Hazards::sweep(bool after_wait) {
   for (Entry& entry : entries_) {
     std::erase_if(entry.readers, [](const auto& reader) { return reader->done(); });
     if (!entry.readers.empty() || (entry.writer && !entry.writer->done())) continue;
-    if (!entry.dirty && (entry.superseded || (after_wait && entry.borrowed))) entry.tiling = nullptr;
+    if (!entry.dirty && (entry.superseded || (after_wait && entry.borrowed)) && !faulted()) entry.tiling = nullptr;
     const Failure* failure = entry.writer ? entry.writer->failure() : nullptr;
     if (failure == nullptr || (entry.borrowed && failure->reported)) entry.writer = nullptr;
   }

@@ -55,7 +55,8 @@ class Hazards {
   /// For memory that nobody can name any more.
   void forget(const Region& region);
 
-  /// When no call is in flight and all is at home. Failures are kept.
+  /// When no call is in flight and all is at home. Failures are kept, and after a fault the owned matrices that a
+  /// GPU has written fail too.
   void drop_tilings();
 
   /// Drops what is no longer needed. `after_wait` includes all idle borrowed memory: the user may now change it.
@@ -69,7 +70,8 @@ class Hazards {
     bool borrowed = false;
     bool on_gpu = false, met_gpu = false;  // at its last use, and at any
     bool dirty = false;                    // tiles may be newer than their home, and no task will bring them back
-    bool superseded = false;               // to be dropped when idle
+    bool was_dirty = false;
+    bool superseded = false;  // to be dropped when idle
     Index last_use = 0, last_write = 0;
     std::shared_ptr<Call> writer;
     std::vector<std::shared_ptr<Call>> readers;

@@ -18,7 +18,7 @@ class Janitor {
   ~Janitor();
 
   /// Null handles are passed over. `owner` is let go afterwards.
-  void unregister(std::vector<Handle> handles, std::shared_ptr<void> owner);
+  void unregister(std::vector<Handle> handles, std::shared_ptr<void> owner) noexcept;
 
  private:
   struct Job {

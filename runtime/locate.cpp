@@ -1,5 +1,5 @@
-// Tells pageable, pinned and device memory apart. It uses the driver that the process has already loaded, so it starts
-// nothing, and a build without CUDA can still refuse a device pointer.
+// Tells pageable, pinned and device memory apart, and keeps the caller's context. It uses the driver that the process
+// has already loaded, so it starts nothing, and a build without CUDA can still refuse a device pointer.
 #include <dlfcn.h>
 #include <link.h>
 
@@ -30,29 +30,39 @@ std::uint64_t libraries_ever_loaded() {
   return count;
 }
 
-GetAttributes find_driver() {
-  static std::atomic<GetAttributes> found;
+void* find_driver() {
+  static std::atomic<void*> found;
   static std::atomic<std::uint64_t> searched;  // a failed dlopen takes longer than a small call, so it is not repeated
   if (found == nullptr) {
     const std::uint64_t loaded = libraries_ever_loaded();
     if (loaded != searched) {
-      if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
-        found = reinterpret_cast<GetAttributes>(dlsym(driver, "cuPointerGetAttributes"));
-      }
+      found = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
       searched = loaded;
     }
   }
   return found;
 }
 
+struct Driver {
+  void* library;
+  GetAttributes get_attributes = reinterpret_cast<GetAttributes>(dlsym(library, "cuPointerGetAttributes"));
+  int (*get_context)(void**) = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
+  int (*set_context)(void*) = reinterpret_cast<int (*)(void*)>(dlsym(library, "cuCtxSetCurrent"));
+};
+
+// Once it is loaded.
+const Driver& driver() {
+  static const Driver loaded{find_driver()};
+  return loaded;
+}
+
 // Nothing if CUDA has not been started.
 std::optional<Location> ask_driver(const void* address) {
-  const GetAttributes get_attributes = find_driver();
   unsigned type = 0;
   int device = -1;
   const std::array attributes{attribute_memory_type, attribute_device_ordinal};
   const std::array<void*, 2> values{&type, &device};
-  if (get_attributes == nullptr || get_attributes(2, attributes.data(), values.data(), address) != 0) return {};
+  if (!driver_loaded() || driver().get_attributes(2, attributes.data(), values.data(), address) != 0) return {};
   if (type == memory_type_device) return Location{Memory::device, device};
   return type == memory_type_host ? Location{Memory::pinned, device} : Location{};
 }
@@ -60,6 +70,14 @@ std::optional<Location> ask_driver(const void* address) {
 }  // namespace
 
 bool driver_loaded() { return find_driver() != nullptr; }
+
+KeptContext::KeptContext() {
+  if (driver_loaded()) driver().get_context(&context_);
+}
+
+KeptContext::~KeptContext() {
+  if (driver_loaded()) driver().set_context(context_);
+}
 
 bool cuda_started() { return ask_driver(&attribute_memory_type).has_value(); }
 

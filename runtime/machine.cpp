@@ -9,6 +9,7 @@
 #include <map>
 
 #include "runtime/cores.hpp"
+#include "runtime/failure.hpp"
 
 namespace tilery::runtime {
 namespace {
@@ -34,16 +35,33 @@ char* starpu_setting(const char* name) {
 
 }  // namespace
 
+SignalsBlocked::SignalsBlocked() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF})
+    sigdelset(&blocked, own);  // for crashes and profilers
+  pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+}
+
 Machine* Machine::running() { return current; }
 
-void Machine::start(GpuSet gpus) { current = new Machine(gpus); }
+void Machine::start(GpuSet gpus) try {
+  const KeptContext context;
+  const SignalsBlocked blocked;
+  current = new Machine(gpus);
+  clear_fault();  // of a card that could not be opened
+} catch (const std::system_error& error) {
+  throw MachineError(fmt::format("starting a thread: {}", error.what()));
+}
 
 void Machine::stop() {
+  const KeptContext context;
   delete current.load();  // its threads still need running() while it winds down
   current = nullptr;
 }
 
-Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus)) {
+Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus, why_not_open_)) {
+  starpu_setting("");  // StarPU could not pass on a failure to build its table
   starpu_getenv_hook = starpu_setting;
   starpu_conf conf;
   starpu_conf_init(&conf);
@@ -56,7 +74,15 @@ Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus)) {
   if (const int error = starpu_init(&conf)) {
     throw MachineError(fmt::format("StarPU cannot start: {}", std::strerror(-error)));
   }
+  try {
+    open();
+  } catch (...) {
+    close();
+    throw;
+  }
+}
 
+void Machine::open() {
   std::vector<Node> nodes(starpu_memory_nodes_get_count());
   for (unsigned id = 0; id < nodes.size(); ++id) {
     nodes[id] = {.id = id, .rate = core_rate()};
@@ -72,7 +98,7 @@ Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus)) {
   janitor_.emplace(scheduler_);
 }
 
-Machine::~Machine() {
+void Machine::close() {
   janitor_.reset();
   scheduler_.close();
   starpu_shutdown();
@@ -85,11 +111,15 @@ Gpu* Machine::first_gpu_of(GpuSet devices) const {
   return nullptr;
 }
 
+void Machine::require_one_of(GpuSet devices) {
+  if (first_gpu_of(devices) != nullptr) return;
+  wanted_gpus_ &= ~devices;
+  throw MachineError("the GPU cannot be opened: " + why_not_open_);
+}
+
 unsigned Machine::node_of_device(int device) const {
-  for (const Node& node : nodes()) {
-    if (node.gpu != nullptr && node.gpu->device() == device) return node.id;
-  }
-  throw MachineError(fmt::format("an operand lies on GPU {}, which Tilery could not open", device));
+  const auto holds = [&](const Node& node) { return node.gpu != nullptr && node.gpu->device() == device; };
+  return std::find_if(nodes().begin(), nodes().end(), holds)->id;
 }
 
 }  // namespace tilery::runtime

@@ -1,6 +1,7 @@
 // StarPU while it runs, with its memory nodes, GPUs and helper threads.
 #pragma once
 
+#include <csignal>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,6 +12,18 @@
 
 namespace tilery::runtime {
 
+/// Threads that are started meanwhile leave the application's signals to its own threads.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 class Machine {
  public:
   /// Null before start() and after stop().
@@ -20,7 +33,7 @@ class Machine {
   static void stop();
 
   explicit Machine(GpuSet gpus);
-  ~Machine();
+  ~Machine() { close(); }
 
   /// The GPUs that it was asked to open. Some may have refused.
   [[nodiscard]] GpuSet wanted_gpus() const { return wanted_gpus_; }
@@ -28,13 +41,20 @@ class Machine {
   [[nodiscard]] Gpu* gpu_of_node(unsigned node) const { return nodes()[node].gpu; }
   /// Null if none of them is open.
   [[nodiscard]] Gpu* first_gpu_of(GpuSet devices) const;
+  /// For one that is open.
   [[nodiscard]] unsigned node_of_device(int device) const;
+  /// Throws, saying why, if none of them is open. The next call then tries again.
+  void require_one_of(GpuSet devices);
 
   Scheduler& scheduler() { return scheduler_; }
   Janitor& janitor() { return *janitor_; }
 
  private:
+  void open();
+  void close();
+
   GpuSet wanted_gpus_;
+  std::string why_not_open_;
   std::vector<std::unique_ptr<Gpu>> gpus_;
   Scheduler scheduler_;
   std::optional<Janitor> janitor_;

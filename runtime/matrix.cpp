@@ -41,19 +41,21 @@ void require_size(const Region& region) {
 Storage::~Storage() {
   Process& process = Process::instance();
   if (borrowed()) {
-    process.settle(region_, this);
+    runtime::insist([&] { process.settle(region_, this); });
   } else if (!process.hazards().empty()) {
     const auto held = process.lock();
     process.hazards().forget(region_);
   }
 }
 
-View View::allocate(Index rows, Index cols, Index element) {
+View View::allocate(Index rows, Index cols, Index element) try {
   Region region{nullptr, rows, cols, std::max<Index>(1, rows), element};
   require_size(region);
   const std::shared_ptr<void> buffer = runtime::allocate_on_host(runtime::bytes(region));
   region.data = static_cast<std::byte*>(buffer.get());
   return {std::make_shared<Storage>(region, buffer), region};
+} catch (const std::bad_alloc&) {
+  throw OutOfMemory();
 }
 
 View View::borrow(const Region& region, bool read_only) {

@@ -117,7 +117,8 @@ void plan_for_cpus(Plan& plan, const Problem& problem, const Situation& situatio
     plan.task_rows = !plan.owners.empty() ? 1 : problem.order < 2000 ? 2 : 4;  // a GPU would wait for a long task
     plan.urgent_rows = 1;
   }
-  plan.task_cols = 1;
+  plan.task_cols = plan.fuse ? 1 : 1;
+  plan.task_rows = plan.task_rows;
   plan.task_depth = 4;
   plan.swap_batch = Range::unbounded;  // a column then passes through a core's cache once
 }
@@ -182,6 +183,7 @@ void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situat
   plan.task_depth = std::clamp<Index>(4096 / plan.tile, 1, 8);
   if (!factors(problem) || problem.order >= 8192) plan.band_cols = plan.task_cols;
   plan.swap_urgency = Urgency::normal;
+  if (problem.kind == Kind::lu) plan.banded_cols = problem.order * 100 / 100 / plan.tile;
 }
 
 Devices devices_for(const Problem& problem, const Settings& settings) {
@@ -234,10 +236,6 @@ Site choose_site(const Problem& problem, const Situation& situation, const Setti
           .helped = splits && problem.flops >= smallest_helped_flops};
 }
 
-void refuse_for_no_open_gpu() {
-  throw InvalidSetting("TILERY_DEVICES is 'gpu', but no GPU could be opened: each is full, or held by another process");
-}
-
 Plan make_plan(const Site& site, const Problem& problem, const Situation& situation, const Settings& settings,
                const std::vector<Node>& nodes) {
   const bool gpus_only = devices_for(problem, settings) == Devices::gpu;
@@ -260,7 +258,6 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
       plan.owners.push_back(node.id);
     }
   }
-  if (plan.owners.empty() && gpus_only) refuse_for_no_open_gpu();
   plan.capacity = capacity - capacity / 32;  // planned evictions may end out of order
   plan.fits = situation.host_bytes + situation.host_bytes / 8 <= plan.capacity;
 

@@ -69,6 +69,7 @@ struct Plan {
 
   // An output is finished band by band. These are the most columns of tiles, and the most tiles, in one.
   Index band_cols = Range::unbounded, band_tiles = Range::unbounded;
+  Index banded_cols = Range::unbounded;        // band_cols cuts only this many
   Index swap_batch = 1;                        // steps of LU whose row swaps reach the finished columns together,
   Urgency swap_urgency = Urgency::background;  // and how soon
 
@@ -81,8 +82,6 @@ struct Plan {
 
   [[nodiscard]] TileShape shape() const { return {tile, stack, long_side}; }
 };
-
-[[noreturn]] void refuse_for_no_open_gpu();
 
 /// For a site that is not on the caller.
 Plan make_plan(const Site& site, const Problem& problem, const Situation& situation, const Settings& settings,

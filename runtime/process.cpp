@@ -1,6 +1,7 @@
 #include "runtime/process.hpp"
 
 #include <pthread.h>
+#include <starpu.h>
 
 #include <array>
 #include <cstdlib>
@@ -9,17 +10,18 @@
 namespace tilery::runtime {
 namespace {
 
-Process*& process() {
-  static auto* instance = new Process;
-  return instance;
-}
-
 constexpr Index address_space = std::numeric_limits<Index>::max() / 2;
 constexpr Region all_memory{nullptr, address_space, 1, address_space, 1};
 
+thread_local bool locked_for_fork = false;
+
 }  // namespace
 
-Process& Process::instance() { return *process(); }
+Process& Process::instance() {
+  alignas(Process) static std::byte memory[sizeof(Process)];
+  static auto* const process = new (memory) Process;
+  return *process;
+}
 
 Machine& Process::machine(GpuSet gpus) {
   if (const Machine* running = Machine::running()) {
@@ -32,28 +34,32 @@ Machine& Process::machine(GpuSet gpus) {
   // The last handler registered runs first. So ours is registered again once CUDA has registered its own.
   static std::array<bool, 2> registered{};
   if (!std::exchange(registered.at(gpus.any() ? 1 : 0), true)) {
-    const auto in_child = [] {  // which has none of the threads, and perhaps a locked mutex
-      process() = new Process;
-      process()->has_workers_ = false;
-    };
-    if (std::atexit(at_exit) != 0 || pthread_atfork(nullptr, nullptr, in_child) != 0) throw std::bad_alloc();
+    if (std::atexit(at_exit) != 0 || pthread_atfork(before_fork, after_fork, after_fork) != 0) throw std::bad_alloc();
   }
   return *Machine::running();
 }
 
 void Process::stop() {
   const auto held = lock();
-  if (has_workers_ && Machine::running() != nullptr) stop_machine();
+  stop_machine();
+}
+
+void Process::recover() {
+  const auto held = lock();
+  if (faulted()) stop_machine();
+}
+
+void Process::wait_all() {
+  const auto held = lock();
+  if (Machine::running() != nullptr) Machine::running()->scheduler().wait_until_idle();
+  hazards_.sweep(true);
 }
 
 std::shared_ptr<Call> Process::gather(const Region& region) {
-  auto call = std::make_shared<Call>("wait", nullptr);
-  if (has_workers_ && Machine::running() != nullptr) {
-    call->activate(Machine::running()->scheduler(), hazards_.traces(region).met_gpu);
-  }
-  hazards_.gather(*call, region);
-  call->end_submission(nullptr, false);
-  return call;
+  return Call::chore([&](Call& call) {
+    if (Machine::running() != nullptr) call.activate(Machine::running()->scheduler(), hazards_.traces(region).met_gpu);
+    hazards_.gather(call, region);
+  });
 }
 
 std::shared_ptr<Call> Process::settle(const Region& region, const detail::Storage* lender) {
@@ -64,22 +70,41 @@ std::shared_ptr<Call> Process::settle(const Region& region, const detail::Storag
   held.unlock();
   call->wait();
   held.lock();
-  const std::shared_ptr<Call> unreported = hazards_.hand_back(region, lender);
-  return call->failure() != nullptr ? call : unreported;
+  if (faulted()) stop_machine();
+  return hazards_.hand_back(region, lender);
 }
 
 void Process::stop_machine() {
-  gather(all_memory)->wait();
-  Machine::running()->scheduler().wait_until_idle();  // for calls whose matrices are all gone
-  hazards_.drop_tilings();
-  Machine::stop();
+  if (Machine::running() != nullptr) {
+    gather(all_memory)->wait();
+    Machine::running()->scheduler().wait_until_idle();  // for calls whose matrices are all gone
+    hazards_.drop_tilings();
+    Machine::stop();
+  }
+  clear_fault();
+}
+
+bool Process::inside_a_call() const {
+  return mutex_.mine() || (Machine::running() != nullptr && starpu_worker_get_id() >= 0);
+}
+
+// A child has none of our threads, and no GPU. So it gets all results at home, and each process starts afresh.
+void Process::before_fork() {
+  if (instance().inside_a_call()) return;  // or the handler has run already
+  instance().mutex_.lock();
+  locked_for_fork = true;
+  insist([] { instance().stop_machine(); });
+}
+
+void Process::after_fork() {
+  if (std::exchange(locked_for_fork, false)) instance().mutex_.unlock();
 }
 
 void Process::at_exit() {
   Process& self = instance();
-  if (!self.has_workers_) return;
+  if (self.inside_a_call()) return;
   const auto held = self.lock();
-  if (Machine::running() != nullptr) self.stop_machine();
+  insist([&] { self.stop_machine(); });
   self.has_workers_ = false;
 }
 

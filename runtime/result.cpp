@@ -28,6 +28,14 @@ Statistics statistics() {
   return {counts.cpu_tasks, counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved, counts.flops};
 }
 
+void wait_all() {
+  runtime::Process::instance().wait_all();
+  if (const auto failure = runtime::unreported_failure()) {
+    failure->reported = failure->by_result = true;
+    failure->raise();
+  }
+}
+
 void Result::wait() const {
   if (const runtime::Failure* failure = outcome(call_)) failure->raise();
 }

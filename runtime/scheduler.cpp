@@ -122,7 +122,7 @@ void Scheduler::push(Task& task) {
     lock = lock_eagerly(mutex_);
   }
   Queue& queue = queues_[task.node];
-  queue.tasks.insert(&task);
+  insist([&] { queue.tasks.insert(&task); });
   queue.restock();
   queue.sleepers.wake(std::move(lock));
 }
@@ -144,7 +144,7 @@ void Scheduler::share(unsigned node, SharedLoop& loop) {
 
 // Until none is left. Each worker that joins wakes two more.
 void Scheduler::take_turns(Queue& queue, SharedLoop& loop, Lock lock) {
-  queue.sleepers.wake(std::move(lock), static_cast<int>(std::min<Index>(2, loop.turns - loop.next - 1)));
+  queue.sleepers.wake(std::move(lock), loop.turns - loop.next - 1);
   loop.take_turns();
   const Lock again = lock_eagerly(mutex_);
   std::erase(queue.loops, &loop);
@@ -201,12 +201,11 @@ void Scheduler::steal_for(const Node& node) {
   if (from.tasks.empty()) return;
   Task& task = **from.tasks.begin();
   if (task.candidates.back() != node.id) return;
-  from.tasks.erase(&task);
+  queues_[node.id].tasks.insert(from.tasks.extract(&task));
   from.account(task, -1);
   from.restock();
   task.node = node.id;
   task.seconds = task.seconds_on(node);
-  queues_[node.id].tasks.insert(&task);
   queues_[node.id].account(task, 1);
 }
 

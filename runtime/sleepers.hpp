@@ -1,12 +1,15 @@
 // Threads that sleep until there is work, and the locking of their queues, both without stalls for the waker.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <map>
 #include <mutex>
 #include <set>
-#include <vector>
+
+#include "runtime/insist.hpp"
+#include "tilery/types.hpp"
 
 namespace tilery::runtime {
 
@@ -27,16 +30,23 @@ inline Lock lock_eagerly(std::mutex& mutex) {
 class Sleepers {
  public:
   void sleep(Lock& lock, int rank) {
-    asleep_.insert(rank);
+    insist([&] {
+      beds_.try_emplace(rank);
+      asleep_.insert(rank);
+    });
     beds_[rank].wait(lock, [&] { return !asleep_.contains(rank); });
   }
 
-  /// Unlocks, and wakes up to `count` threads, those of the lowest ranks.
-  void wake(Lock lock, int count = 1) {
-    std::vector<std::condition_variable*> chosen;
-    for (; count > 0 && !asleep_.empty(); --count) chosen.push_back(&beds_[asleep_.extract(asleep_.begin()).value()]);
+  /// Unlocks, and wakes up to `count` threads, those of the lowest ranks, but no more than two.
+  void wake(Lock lock, Index count = 1) {
+    std::array<std::condition_variable*, 2> chosen{};
+    for (std::condition_variable*& bed : chosen) {
+      if (count-- > 0 && !asleep_.empty()) bed = &beds_[asleep_.extract(asleep_.begin()).value()];
+    }
     lock.unlock();
-    for (std::condition_variable* bed : chosen) bed->notify_one();
+    for (std::condition_variable* bed : chosen) {
+      if (bed != nullptr) bed->notify_one();
+    }
   }
 
   void wake_all() {

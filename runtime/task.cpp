@@ -24,12 +24,6 @@ constexpr double link_bytes_per_second = 25e9;
 
 std::atomic<Index> in_flight = 0;
 
-void require_memory(const Task& task) {
-  for (const Task::Buffer& buffer : task.buffers) {
-    if (tile_on(buffer.handle, task.node).data == lost_tile()) throw MachineError("a tile has no memory on the GPU");
-  }
-}
-
 void run(const Step& step, const Task& task) {
   std::vector<std::vector<void*>> tables(step.uses.size());
   std::vector<RawBlock> blocks;
@@ -59,12 +53,11 @@ void execute(void** /*buffers*/, void* argument) {
   task.start_time = trace_clock();
   ++(Machine::running()->gpu_of_node(task.node) != nullptr ? counters().gpu_tasks : counters().cpu_tasks);
   try {
-    require_memory(task);
     for (const Step& step : task.steps) {
       if (!task.call->doomed()) run(step, task);
     }
   } catch (const std::exception& error) {
-    task.call->fail(fmt::format("task {} failed: {}", task.name(), error.what()));
+    task.call->fail(insist([&] { return fmt::format("task {} failed: {}", task.name(), cause_of(error)); }));
   }
 }
 
@@ -111,7 +104,7 @@ void set_buffer(starpu_task* task, std::size_t index, Handle handle, Access acce
 void send(starpu_task* task, Call& call) {
   call.expect();
   if (const int error = starpu_task_submit(task)) {
-    call.fail(fmt::format("StarPU refused a task: {}", std::strerror(-error)));
+    insist([&] { call.fail(fmt::format("StarPU refused a task: {}", std::strerror(-error))); });
     task->callback_func(task->callback_arg);
   }
 }
@@ -120,7 +113,7 @@ void send_bodiless(starpu_task* task, Call& call) {
   task->callback_func = [](void* owner) {
     std::unique_ptr<std::shared_ptr<Call>>(static_cast<std::shared_ptr<Call>*>(owner))->get()->arrive();
   };
-  task->callback_arg = new std::shared_ptr<Call>(call.shared_from_this());
+  task->callback_arg = insist([&] { return new std::shared_ptr<Call>(call.shared_from_this()); });
   send(task, call);
 }
 
@@ -260,7 +253,7 @@ void order(Call& call, std::span<const Handle> tiles, std::function<void()> betw
   for (std::size_t i = 0; i < tiles.size(); ++i) set_buffer(task, i, tiles[i], Access::update);
   if (between) {
     using Action = std::function<void()>;
-    task->epilogue_callback_arg = new Action(std::move(between));
+    task->epilogue_callback_arg = insist([&] { return new Action(std::move(between)); });
     task->epilogue_callback_func = [](void* action) { (*std::unique_ptr<Action>(static_cast<Action*>(action)))(); };
   }
   send_bodiless(task, call);

@@ -4,7 +4,6 @@
 
 #include <cerrno>
 
-#include "runtime/call.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/machine.hpp"
 
@@ -48,10 +47,7 @@ void release(void* interface, unsigned node) {
 int transfer(void* source, unsigned from_node, void* target, unsigned to_node, void* channel) {
   const TileCopy& from = as_tile(source);
   const TileCopy& to = as_tile(target);
-  if (from.data == lost_tile() || to.data == lost_tile()) {
-    fail_all_calls("a tile has no memory on the GPU; release_memory() starts afresh");
-    return 0;
-  }
+  if (from.data == lost_tile() || to.data == lost_tile()) return 0;
   counters().bytes_moved += from.width * from.cols;
 
   Gpu* sender = Machine::running()->gpu_of_node(from_node);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "runtime/call.hpp"
-
 namespace tilery::runtime {
 namespace {
 
@@ -84,7 +82,7 @@ std::byte* CudaTilePool::refuse(cudaError_t status) {
   const Clock::time_point now = Clock::now();
   refusing_since_ = std::min(refusing_since_.load(), now);
   if (status == cudaErrorMemoryAllocation && now - refusing_since_.load() < patience) return nullptr;
-  fail_all_calls(std::string("allocating a tile on the GPU: ") + cudaGetErrorString(status));
+  fail_all_calls("allocating a tile on the GPU", cudaGetErrorString(status));
   return lost_tile();
 }
 
@@ -94,7 +92,7 @@ void CudaTilePool::release(std::byte* memory, Index bytes) noexcept {
   try {
     const OnDevice current(device_);
     check(cudaFreeAsync(memory, stream_.get()), "freeing a tile");
-  } catch (const MachineError&) {  // the context is broken, which the calls report
+  } catch (const std::exception&) {  // the context is broken, which the calls report
   }
 }
 

@@ -1,19 +1,38 @@
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# The time goes to compiling the tests, not to running them. The sanitizers are there for the product.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+if(TILERY_SANITIZE)
+  add_compile_options(-O0 -g0 -fno-sanitize=all)
+endif()
+
+add_library(test-support OBJECT setups.cpp)
+target_include_directories(test-support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(test-support PUBLIC TILERY_CUDA=$<BOOL:${TILERY_CUDA}> TILERY_MPI=$<BOOL:${TILERY_MPI}>)
+target_link_libraries(test-support PUBLIC system_lapack GTest::gmock $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/setups.cpp$")
 add_executable(tilery-tests ${test_sources})
 set_target_properties(tilery-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
-target_compile_options(tilery-tests PRIVATE -O1)  # the time goes to compiling them, not to running them
-target_compile_definitions(tilery-tests PRIVATE TILERY_CUDA=$<BOOL:${TILERY_CUDA}>)
-target_link_libraries(tilery-tests PRIVATE tilery-files system_lapack GTest::gmock GTest::gtest_main
-                                           nlohmann_json::nlohmann_json)
-if(TILERY_CUDA)
-  target_link_libraries(tilery-tests PRIVATE CUDA::cudart_static)
-endif()
+target_link_libraries(tilery-tests PRIVATE test-support tilery-files GTest::gtest_main nlohmann_json::nlohmann_json)
 add_dependencies(tilery-tests tilery-cli tilery-bench tilery_lapack)
 
 add_test(NAME all COMMAND tilery-tests --gtest_brief=1)
+
+# The library's own objects, with the linker routing their allocations and launches through tests/faults/injection.cpp.
+add_executable(tilery-fault-tests faults/injection.cpp faults/faults_test.cpp)
+target_link_libraries(tilery-fault-tests PRIVATE tilery-objects test-support GTest::gtest_main)
+target_link_options(tilery-fault-tests PRIVATE LINKER:--wrap=calloc,--wrap=starpu_init,--exclude-libs,ALL)
+if(TILERY_CUDA)
+  target_sources(tilery-fault-tests PRIVATE faults/cuda_injection.cu)
+  foreach(function cudaMalloc cudaMallocHost cudaMallocFromPoolAsync cudaLaunchKernelExC cudaMemcpyAsync
+                   cudaMemcpy2DAsync dlsym)
+    target_link_options(tilery-fault-tests PRIVATE LINKER:--wrap=${function})
+  endforeach()
+endif()
+add_test(NAME faults COMMAND tilery-fault-tests --gtest_brief=1)
 
 # Two host memories, the second of them small, give real transfers and eviction without a GPU.
 add_test(NAME two-memory-nodes COMMAND tilery-tests --gtest_brief=1 --gtest_filter=*Cpu*:TwoNodes.*)
@@ -28,7 +47,7 @@ if(TILERY_PYTHON)
   set_tests_properties(python PROPERTIES ENVIRONMENT_MODIFICATION
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endif()
-set_tests_properties(all two-memory-nodes PROPERTIES TIMEOUT 900)
+set_tests_properties(all faults two-memory-nodes PROPERTIES TIMEOUT 900)
 if(TILERY_CUDA)
   set_tests_properties(all PROPERTIES RUN_SERIAL ON)  # some fill the GPU, or measure what is free
 endif()

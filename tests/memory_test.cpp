@@ -1,7 +1,9 @@
 // How much memory Tilery takes, what it does with too little, and how it gives it back.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <fstream>
+#include <thread>
 
 #include "tests/checks.hpp"
 
@@ -9,6 +11,8 @@ namespace tilery::test {
 namespace {
 
 constexpr Index mib = 1 << 20;
+
+bool sanitized() { return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr; }
 
 Index resident_bytes() {
   Index pages = 0;
@@ -85,13 +89,49 @@ Index run_likelihoods(Index n) {
 using MemoryOfCpus = WithSettings;
 
 TEST_F(MemoryOfCpus, StaysFlatOverALongChain) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "AddressSanitizer holds on to freed memory";
-#endif
+  if (sanitized()) GTEST_SKIP() << "AddressSanitizer holds on to freed memory";
   configure({.devices = Devices::cpu, .tile = 16});
   EXPECT_LT(run_chain(16).second, 32 * mib);
   configure({.devices = Devices::cpu, .tile = 100});
   EXPECT_LT(run_likelihoods(300), 32 * mib);
+}
+
+// Eight threads call at once, for TILERY_TEST_SECONDS. Gives how much the host's memory and the GPU's grow after the
+// first third.
+std::pair<Index, Index> run_threads(const Arrangement& on) {
+  const char* given = std::getenv("TILERY_TEST_SECONDS");
+  const std::chrono::duration<double> third((given != nullptr ? std::stod(given) : 3) / 3);
+  configure(on.settings);
+  std::vector<std::jthread> threads;
+  for (Index id = 0; id < 8; ++id) {
+    threads.emplace_back([&, id](const std::stop_token& stop) {
+      for (Index n = 20 * id; !stop.stop_requested() && !testing::Test::HasFailure(); n = (n + 37) % 170) {
+        check_getrf<double>(on, n + id, n);
+        check_potrf<float>(on, Uplo::upper, n);
+        potrf(Uplo::lower, Matrix<double>(n, n));  // a failure that nobody asks about
+        EXPECT_EQ(LU(owned(Dense<double>::identity(n))).solve(Matrix<double>(n, 1)).rows(), n);
+      }
+    });
+  }
+  const auto gpu_bytes = [&] { return on.settings.devices == Devices::gpu ? -free_gpu_bytes() : 0; };
+  std::this_thread::sleep_for(third);
+  const Index on_host = resident_bytes(), on_gpu = gpu_bytes();
+  std::this_thread::sleep_for(2 * third);
+  std::cout << "memory grew by " << resident_bytes() - on_host << " and " << gpu_bytes() - on_gpu << " bytes\n";
+  return {resident_bytes() - on_host, gpu_bytes() - on_gpu};
+}
+
+TEST_F(MemoryOfCpus, StaysFlatUnderEightThreads) {
+  const Index growth = run_threads({"", {.devices = Devices::cpu, .tile = 32}}).first;
+  EXPECT_TRUE(sanitized() || growth < 32 * mib) << growth;
+}
+
+using MemoryOfBoth = WithGpu;
+
+TEST_F(MemoryOfBoth, StaysFlatUnderEightThreads) {
+  const auto [on_host, on_gpu] = run_threads({"", {.devices = Devices::gpu, .tile = 64}});
+  EXPECT_LT(on_host, 32 * mib);
+  EXPECT_LE(on_gpu, 64 * mib);
 }
 
 TEST_F(MemoryOfCpus, ReleaseEndsTheThreadsAndKeepsMatrices) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <thread>
 
 #if TILERY_CUDA
 #include <cuda_runtime.h>
@@ -45,6 +46,15 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
   cuda_started ? check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault))
                : static_cast<void>(std::memcpy(to, from, bytes));
 }
+
+std::shared_ptr<void> copy_later(void* to, const void* from, std::size_t bytes) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  check(cudaLaunchHostFunc(
+      stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(500)); }, nullptr));
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+  return {stream, cudaStreamDestroy};
+}
 #else
 bool has_gpu() { return false; }
 
@@ -57,6 +67,8 @@ std::shared_ptr<void> allocate(Memory /*memory*/, std::size_t bytes) {
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
   if (bytes > 0) std::memcpy(to, from, bytes);
 }
+
+std::shared_ptr<void> copy_later(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { return nullptr; }
 #endif
 
 Index thread_count() {

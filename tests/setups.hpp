@@ -18,6 +18,8 @@ Index free_gpu_bytes();
 Index thread_count();
 std::shared_ptr<void> allocate(Memory memory, std::size_t bytes);
 void copy_bytes(void* to, const void* from, std::size_t bytes);
+/// Copies after a while, on a new non-blocking stream, which it gives.
+std::shared_ptr<void> copy_later(void* to, const void* from, std::size_t bytes);
 
 /// Skips the test, or fails it if TILERY_REQUIRE_GPU=1. For SetUp().
 void need_gpu();
@@ -82,6 +84,13 @@ class Array {
   Index rows_, cols_, ld_, size_;
   std::shared_ptr<void> memory_;
 };
+
+/// Passes if `run` returns true and nothing is printed.
+template <class Run>
+void in_new_process(Run run) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::exit(run() && !testing::Test::HasFailure() ? 0 : 1), testing::ExitedWithCode(0), "^$");
+}
 
 template <class Run>
 Statistics cost_of(Run run) {

@@ -40,4 +40,8 @@ class TILERY_API Result {
   std::shared_ptr<runtime::Call> call_;
 };
 
+/// Waits for the calls of all threads, and throws the oldest failure that no Result and no matrix has reported, even
+/// if both are gone. Each is thrown once.
+TILERY_API void wait_all();
+
 }  // namespace tilery

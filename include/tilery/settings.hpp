@@ -43,6 +43,10 @@ TILERY_API Settings settings();
 /// Applies to calls made from now on, on every thread.
 TILERY_API void configure(const Settings& settings);
 
+/// A call on pinned or device memory first waits for all work on its GPU. This narrows that, for the calling thread, to
+/// one cudaStream_t. Null widens it again.
+TILERY_API void use_stream(void* stream);
+
 /// Waits for all calls, and gives back Tilery's GPU memory, pinned memory and threads. Owned matrices keep their
 /// content, on the host. The next call starts again.
 TILERY_API void release_memory();

@@ -24,8 +24,8 @@ typedef double _Complex tilery_complex_double;
 
 enum {
   TILERY_ERROR_SETTING = -1001, /* a setting is wrong, or cannot be met; nothing was touched */
-  TILERY_ERROR_MEMORY = -1002,  /* out of host memory; the outputs are undefined */
-  TILERY_ERROR_MACHINE = -1003  /* a launch or a transfer failed; the outputs are undefined */
+  TILERY_ERROR_MEMORY = -1002,  /* out of host memory; the message says whether the outputs may have changed */
+  TILERY_ERROR_MACHINE = -1003  /* a launch or a transfer failed; likewise */
 };
 
 /* What a mixed-precision solver puts in `iter`, in place of its count, if it fell back to double precision. */
@@ -36,6 +36,10 @@ const char* tilery_last_error(void);
 
 /* Sets a value as its environment variable would: tilery_set("TILERY_DEVICES", "cpu"). */
 int64_t tilery_set(const char* name, const char* value);
+
+/* A call on pinned or device memory first waits for all work on its GPU. This narrows that, for the calling thread, to
+ * one cudaStream_t. NULL widens it again. */
+int64_t tilery_use_stream(void* stream);
 
 /* Waits for all calls, and gives back Tilery's GPU memory, pinned memory and threads. The next call starts again. */
 int64_t tilery_release_memory(void);

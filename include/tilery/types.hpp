@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #define TILERY_API __attribute__((visibility("default")))
 
@@ -68,9 +69,26 @@ struct TILERY_API InvalidSetting : Error {
   using Error::Error;
 };
 
-/// The machine failed: a launch, a transfer or an allocation. The call's outputs are undefined.
-struct TILERY_API MachineError : Error {
-  using Error::Error;
+/// The machine failed: a launch, a transfer or an allocation. Inputs that no output overlaps are unchanged.
+class TILERY_API MachineError : public Error {
+ public:
+  explicit MachineError(const std::string& cause, bool untouched = false)
+      : Error(cause + (untouched ? "; no operand was changed" : "; the outputs may have changed")),
+        cause_length_(cause.size()),
+        untouched_(untouched) {}
+
+  [[nodiscard]] std::string_view cause() const { return {what(), cause_length_}; }
+  /// Whether the outputs are unchanged too.
+  [[nodiscard]] bool untouched() const { return untouched_; }
+
+ private:
+  std::size_t cause_length_;
+  bool untouched_;
+};
+
+/// The host's memory ran out before a call began its work. After any other std::bad_alloc its outputs may have changed.
+struct TILERY_API OutOfMemory : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override { return "out of host memory; no operand was changed"; }
 };
 
 /// The matrix is singular, or not positive definite.

@@ -75,8 +75,10 @@ Index CheckedCall::code_of_exception() const noexcept {
     return remember(-position(name), routine_, error.what());
   } catch (const InvalidSetting& error) {
     return remember(TILERY_ERROR_SETTING, routine_, error.what());
+  } catch (const OutOfMemory& error) {
+    return remember(TILERY_ERROR_MEMORY, routine_, error.what());
   } catch (const std::bad_alloc&) {
-    return remember(TILERY_ERROR_MEMORY, routine_, "out of host memory");
+    return remember(TILERY_ERROR_MEMORY, routine_, "out of host memory; the outputs may have changed");
   } catch (const std::exception& error) {
     return remember(TILERY_ERROR_MACHINE, routine_, error.what());
   }

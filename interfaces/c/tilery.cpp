@@ -11,6 +11,7 @@ using namespace tilery::c;  // NOLINT(google-build-using-namespace)
   }
 
 DEFINE(tilery_set, (const char* name, const char* value), set(call, name, value))
+DEFINE(tilery_use_stream, (void* stream), static_cast<void>(call); tilery::use_stream(stream))
 
 int64_t tilery_release_memory() {
   return CheckedCall(__func__, "").run([](const CheckedCall&) { tilery::release_memory(); });
