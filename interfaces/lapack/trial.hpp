@@ -23,6 +23,8 @@ enum class Part { whole, lower, upper, wrong };
 /// The elements that a call may write.
 template <class T>
 struct Output {
+  static constexpr int parts = std::floating_point<T> ? 1 : 2;
+
   T* data = nullptr;
   int rows = 0, cols = 0, ld = 1;
   Part part = Part::whole;
@@ -38,7 +40,7 @@ struct Output {
   void for_each_column(Visit visit) const {
     for (Index j = 0; j < cols; ++j) {
       const Index top = part == Part::lower ? j : 0, bottom = part == Part::upper ? j + 1 : rows;
-      visit(reinterpret_cast<Real<T>*>(data + top + j * ld), (bottom - top) * (std::floating_point<T> ? 1 : 2));
+      visit(reinterpret_cast<Real<T>*>(data + top + j * ld), (bottom - top) * parts);
     }
   }
 
@@ -70,7 +72,7 @@ class Saved {
 
  private:
   Output<T> output_;
-  std::array<Real<T>, sizeof(T) / sizeof(Real<T>) * largest_trial * largest_trial> copy_;
+  std::array<Real<T>, Output<T>::parts * largest_trial * largest_trial> copy_;
 };
 
 /// Whether own(), which sets `info`, has factored A and solved for B. If not, they are as they were.
