@@ -26,21 +26,25 @@ void make_diagonal_real(Graph& graph, Tiles<T> a) {
 /// end_step(k) follows the last of those updates.
 ///
 /// The plan cuts the columns into bands. A band first catches up with the earlier steps (left-looking), and is then
-/// factored right-looking: its next column is updated and factored urgently, while the rest are still being updated.
+/// factored right-looking: its next columns are updated and factored urgently, while the rest are still being updated.
 template <class T, class Panel, class Update, class EndStep>
 void factor_with_lookahead(Graph& graph, Tiles<T> a, Index steps, Panel panel, Update update, EndStep end_step) {
+  const Index ahead = graph.plan().lookahead;
   if (steps > 0) graph.stage(Urgency::urgent, [&] { panel(0); });
   for (Range band = graph.band(a, 0); band.size() > 0; band = graph.band(a, band.last)) {
+    const auto within = [&](Index col) { return std::clamp(col, band.first, band.last); };
     for (Index k = 0; k < std::min(steps, band.last); ++k) {
-      if (k + 1 >= band.first && k + 1 < band.last) {
+      const bool factors_next = k + 1 >= band.first && k + 1 < std::min(steps, band.last);
+      for (Index j = within(k + 1); j < within(k + 1 + ahead); ++j) {
         graph.stage(Urgency::urgent, [&] {
-          update(k, k + 1);
-          if (k + 1 < steps) panel(k + 1);
+          update(k, j);
+          if (factors_next && j == k + 1) panel(j);
         });
       }
-      for (const auto columns : graph.column_groups(a, {std::clamp(k + 2, band.first, band.last), band.last})) {
+      for (const auto columns : graph.column_groups(a, {within(k + 1 + ahead), band.last})) {
         graph.stage(Urgency::normal, [&] { update(k, columns); });
       }
+      if (factors_next && ahead == 0) graph.stage(Urgency::normal, [&] { panel(k + 1); });
       if (band.last == a.cols.size()) end_step(k);
     }
   }

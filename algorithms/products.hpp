@@ -11,7 +11,7 @@ void triangular_product(Graph& graph, Triangle triangle, T alpha, Tiles<T> a, Ti
   if (alpha == T{0}) return codelets::scale(graph, alpha, b);
   const bool lower = triangle.uplo == Uplo::lower;
   const Index steps = a.rows.size();
-  for (const auto columns : graph.column_groups(b)) {
+  for (const auto columns : graph.sweeps(b)) {
     for (Index step = 0; step < steps; ++step) {
       const Index k = lower ? steps - 1 - step : step;
       const Range done = lower ? after(k) : before(k);

@@ -18,7 +18,7 @@ void triangular_solve(Graph& graph, Triangle triangle, T alpha, Tiles<T> a, Tile
   if (alpha == T{0}) return codelets::scale(graph, alpha, b);
   const bool forward = triangle.uplo == Uplo::lower;
   const Index steps = a.rows.size();
-  for (const auto columns : graph.column_groups(b)) {
+  for (const auto columns : graph.sweeps(b)) {
     for (Index step = 0; step < steps; ++step) {
       const Index k = forward ? step : steps - 1 - step;
       const Range rest = forward ? after(k) : before(k);

@@ -1,4 +1,4 @@
-add_executable(tilery-bench array.cpp case.cpp main.cpp measure.cpp problem.cpp residual.cpp
+add_executable(tilery-bench array.cpp case.cpp experiment.cpp main.cpp measure.cpp problem.cpp residual.cpp
                             run_openblas.cpp run_tilery.cpp)
 target_include_directories(tilery-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tilery-bench PRIVATE tilery system_lapack CLI11::CLI11 fmt::fmt-header-only)
@@ -7,4 +7,17 @@ if(TILERY_CUDA)
   target_link_libraries(tilery-bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 else()
   target_sources(tilery-bench PRIVATE no_nvidia.cpp)
+endif()
+set(tools "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+if(TILERY_CUDA)
+  string(APPEND tools " with CUDA ${CUDAToolkit_VERSION}")
+endif()
+target_compile_definitions(tilery-bench PRIVATE TILERY_VERSION="${PROJECT_VERSION}" TILERY_TOOLS="${tools}")
+
+find_library(TILERY_SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
+if(TILERY_MPI AND TILERY_SCALAPACK_LIBRARY)
+  target_sources(tilery-bench PRIVATE distributed.cpp)
+  target_link_libraries(tilery-bench PRIVATE ${TILERY_SCALAPACK_LIBRARY} MPI::MPI_C)
+else()
+  target_sources(tilery-bench PRIVATE no_mpi.cpp)
 endif()

@@ -28,9 +28,9 @@ std::vector<std::string> fields(const std::string& line) {
 
 std::string blank_if_zero(Index size) { return size == 0 ? "" : std::to_string(size); }
 
-std::string quoted(const std::string& text) { return '"' + CLI::detail::find_and_replace(text, "\"", "\"\"") + '"'; }
-
 }  // namespace
+
+std::string quoted(const std::string& text) { return '"' + CLI::detail::find_and_replace(text, "\"", "\"\"") + '"'; }
 
 std::vector<Case> read_cases(const std::string& path, const std::vector<std::string>& groups) {
   std::ifstream file(path);

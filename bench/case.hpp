@@ -38,6 +38,8 @@ std::vector<Index> parse_sizes(const std::string& range);
 /// For people: "getrf d 4096 4096 device".
 std::string describe(const Case& which);
 
+/// As one field of a CSV file.
+std::string quoted(const std::string& text);
 std::string csv_header();
 std::string csv_row(const Case& which, const Measurement& measured);
 

@@ -4,7 +4,8 @@
 
 #include <fstream>
 
-#include "bench/measure.hpp"
+#include "bench/distributed.hpp"
+#include "bench/experiment.hpp"
 #include "bench/nvidia.hpp"
 #include "bench/problem.hpp"
 
@@ -19,6 +20,9 @@ struct Options {
   std::optional<std::string> letters;
   std::optional<Index> m, k;
   Method method;
+  Experiment experiment;
+  std::vector<int> ranks;
+  bool continues = false;  // a run with other ranks has begun the table and the file
 };
 
 std::vector<Case> sweep(const Options& options) {
@@ -45,47 +49,85 @@ std::vector<Case> sweep(const Options& options) {
   return cases;
 }
 
-int run(const Options& options) {
-  const std::vector<Case> cases =
-      options.cases_path.empty() ? sweep(options) : read_cases(options.cases_path, options.groups);
-  std::ofstream csv;
-  if (!options.csv_path.empty()) {
-    csv.open(options.csv_path);
-    if (!(csv << csv_header() << std::endl)) throw std::invalid_argument("cannot write " + options.csv_path);
+// The table, and the CSV file. Only one rank has a voice.
+class Output {
+ public:
+  Output(const Options& options, bool speaks) : options_(options), speaks_(speaks) {
+    if (!speaks) return;
+    if (!options.csv_path.empty()) csv_.open(options.csv_path, options.continues ? std::ios::app : std::ios::out);
+    if (options.continues) return;
+    if (!write(csv_header(), Experiment::csv_header())) throw std::invalid_argument("cannot write " + options.csv_path);
+    fmt::print(row, "case", "ms", "TFLOP/s", "peer ms", "ratio", "residual", "tasks", "peer");
+    static_cast<void>(std::fflush(stdout));
   }
 
-  constexpr auto row = "{:<40} {:>10} {:>8} {:>10} {:>6} {:>9} {:>6}  {}\n";
-  fmt::print(row, "case", "ms", "TFLOP/s", "peer ms", "ratio", "residual", "tasks", "peer");
-  int status = 0;
-  for (const Case& which : cases) {
-    try {
-      const Outcome got = measure(which, options.method);
-      const auto fixed = [](double value, int digits) { return fmt::format("{:.{}f}", value, digits); };
-      const auto of_peer = [&](double value, int digits) { return got.peer.empty() ? "" : fixed(value, digits); };
-      fmt::print(row, describe(which), fixed(got.ms, 3), fixed(got.flops / got.ms / 1e9, 2), of_peer(got.peer_ms, 3),
-                 of_peer(got.peer_ms / got.ms, 2), fmt::format("{:.2g}", got.residual), got.tasks, got.peer);
-      if (csv.is_open() && !(csv << csv_row(which, got) << std::endl)) {
-        throw std::runtime_error("cannot write " + options.csv_path);
-      }
-      if (!(got.residual < largest_residual)) status = 1;
-    } catch (const std::exception& error) {
-      fmt::print("{:<40} not measured: {}\n", describe(which), error.what());
-      status = 1;
+  void add(const Case& which, const Variant& variant, const Outcome& got) {
+    if (!speaks_) return;
+    const auto fixed = [](double value, int digits) { return fmt::format("{:.{}f}", value, digits); };
+    const auto of_peer = [&](double value, int digits) { return got.peer.empty() ? "" : fixed(value, digits); };
+    fmt::print(row, name(which, variant), fixed(got.ms, 3), fixed(got.flops / got.ms / 1e9, 2), of_peer(got.peer_ms, 3),
+               of_peer(got.peer_ms / got.ms, 2), fmt::format("{:.2g}", got.residual), got.tasks, got.peer);
+    if (!write(csv_row(which, got), options_.experiment.csv_row(variant, got))) {
+      throw std::runtime_error("cannot write " + options_.csv_path);
     }
-    static_cast<void>(std::fflush(stdout));
+  }
+
+  void add(const Case& which, const Variant& variant, const char* error) const {
+    if (speaks_) fmt::print("{:<52} not measured: {}\n", name(which, variant), error);
+  }
+
+ private:
+  static constexpr auto row = "{:<52} {:>10} {:>8} {:>10} {:>6} {:>9} {:>6}  {}\n";
+
+  static std::string name(const Case& which, const Variant& variant) {
+    return describe(which) + variant.name + (rank_count() > 0 ? fmt::format(" ranks {}", rank_count()) : "");
+  }
+
+  // A file of cases gets only the usual columns.
+  bool write(const std::string& usual, const std::string& more) {
+    return options_.csv_path.empty() || (csv_ << usual << (options_.cases_path.empty() ? more : "") << std::endl);
+  }
+
+  const Options& options_;
+  bool speaks_;
+  std::ofstream csv_;
+};
+
+int run(const Options& options, bool speaks, char** argv) {
+  const std::vector<Case> cases =
+      options.cases_path.empty() ? sweep(options) : read_cases(options.cases_path, options.groups);
+  const std::vector<Variant> variants = options.experiment.variants();
+  Output output(options, speaks);
+  int status = 0;
+  if (rank_count() == 0 && !options.ranks.empty()) {
+    for (const int ranks : options.ranks) status = std::max(status, run_under_mpirun(ranks, argv, "--continue"));
+    return status;
+  }
+  for (const Variant& variant : variants) {
+    Method method = options.method;
+    method.settings = variant.settings;
+    for (const Case& given : cases) {
+      try {
+        const Case which = options.experiment.sized(given, variant);
+        const Outcome got = rank_count() > 0 ? measure_on_ranks(which, method) : measure(which, method);
+        output.add(which, variant, got);
+        if (!(got.residual < largest_residual)) status = 1;
+      } catch (const std::exception& error) {
+        output.add(given, variant, error.what());
+        status = 1;
+      }
+      static_cast<void>(std::fflush(stdout));
+    }
   }
   return status;
 }
 
-}  // namespace
-}  // namespace bench
-
-int main(int argc, char** argv) try {
-  bench::Options options;
+int parse_and_run(int argc, char** argv, bool speaks) {
+  Options options;
   CLI::App app{
       "Times Tilery beside its best peer. Exits with 1 if a case is inaccurate or cannot be run, 2 for bad input.",
       "tilery-bench"};
-  auto* routines = app.add_option("routines", options.routines, bench::routine_names());
+  auto* routines = app.add_option("routines", options.routines, routine_names());
   auto* cases = app.add_option("--cases", options.cases_path,
                                "A CSV file with the columns routine, type, options, m, n, k, memory")
                     ->check(CLI::ExistingFile)
@@ -99,6 +141,18 @@ int main(int argc, char** argv) try {
   list("--types", options.types, "s, d, c or z");
   list("--sizes", options.sizes, "Values of n, such as 500,1000:4000:1000,8192:32768:x2");
   list("--memory", options.memories, "device, pinned, pageable, cpu, hybrid or capped");
+  auto& settings = options.experiment.values;
+  list("--tiles", settings["TILERY_TILE"], "Values of TILERY_TILE");
+  list("--lookahead", settings["TILERY_LOOKAHEAD"], "Values of TILERY_LOOKAHEAD");
+  list("--workers", settings["TILERY_WORKERS"], "The cores of each rank, for the peer too");
+  list("--devices", settings["TILERY_DEVICES"], "all, cpu or gpu");
+  list("--policies", settings["TILERY_POLICY"], "tilery, or StarPU's eager, prio, lws, dmda or dmdas");
+  list("--ranks", options.ranks, "Runs under mpirun with each count of ranks, beside ScaLAPACK");
+  app.get_option("--ranks")->check(CLI::PositiveNumber);
+  app.add_flag("--weak", options.experiment.weak, "Multiplies the sizes by the square root of all ranks' cores")
+      ->needs(routines);
+  app.add_flag("--continue", options.continues)->group("");
+  app.add_flag("!--no-peers", options.method.with_peers, "Times Tilery alone");
   app.add_option("--options", options.letters, "The routine's letters, such as NT or LLNU")->needs(routines);
   app.add_option("-m", options.m, "Fixes m, which is otherwise n")->needs(routines);
   app.add_option("-k", options.k, "Fixes k, which is otherwise n, or 1 for a solver")->needs(routines);
@@ -110,9 +164,16 @@ int main(int argc, char** argv) try {
     app.parse(argc, argv);
     if (routines->empty() && cases->empty()) throw CLI::RequiredError("A routine or --cases");
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    return (speaks ? app.exit(error) : error.get_exit_code()) == 0 ? 0 : 2;
   }
-  return bench::run(options);
+  return run(options, speaks, argv);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  return bench::with_ranks([&](bool first) { return bench::parse_and_run(argc, argv, first); });
 } catch (const std::exception& error) {
   fmt::print(stderr, "tilery-bench: {}\n", error.what());
   return 2;

@@ -50,11 +50,7 @@ struct Contender {
     return elapsed.count();
   }
 
-  [[nodiscard]] double median() const {
-    std::vector<double> sorted = times;
-    std::sort(sorted.begin(), sorted.end());
-    return (sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2;
-  }
+  [[nodiscard]] double median() const { return bench::median(times); }
 };
 
 Contender tilery_with(std::string name, Problem& problem, const Settings& settings) {
@@ -83,7 +79,7 @@ struct Field {
 };
 
 Field line_up(const std::string& memory, Problem& problem, const Method& method) {
-  static const Settings given = tilery::settings();
+  const Settings& given = method.settings;
   Settings ours = given;
   Field field;
   auto& all = field.contenders;
@@ -98,7 +94,7 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
     const Shape& matrix = problem.operands.front().shape();
     ours.gpu_memory = static_cast<Index>(matrix.bytes() / 4);
     all = {tilery_with("Tilery uncapped", problem, given)};
-  } else if (!method.once) {
+  } else if (!method.once && method.with_peers) {
     const auto peers = nvidia::Peer::make_all(problem, memory == "device");
     field.first_is_plain = memory == "pageable" && method.with_plain && !peers.empty();
     if (field.first_is_plain) all.push_back(vendor(peers.front(), Copies::plain, ""));
@@ -114,7 +110,7 @@ Field line_up(const std::string& memory, Problem& problem, const Method& method)
                                          : vendor(peer, Copies::threads, " with copy threads"));
     }
   }
-  if (method.once) all.clear();
+  if (method.once || !method.with_peers) all.clear();
   all.push_back(tilery_with("Tilery", problem, ours));
   return field;
 }
@@ -155,7 +151,22 @@ Outcome race(std::vector<Contender>& contenders, const Problem& problem, const M
 
 }  // namespace
 
+double median(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+}
+
+int cores_with(Settings settings) {
+  settings.devices = Devices::cpu;
+  tilery::configure(settings);
+  return tilery::hardware().cores;
+}
+
+std::string describe_cores(int cores) { return fmt::format("{} cores ({})", cores, openblas_get_corename()); }
+
 Outcome measure(const Case& which, const Method& method) {
+  static const int all_threads = openblas_get_num_threads();
+  openblas_set_num_threads(method.settings.workers > 0 ? cores_with(method.settings) : all_threads);
   Problem problem(which, memory_of(which.memory));
   problem.fill_inputs();
   auto [contenders, first_is_plain] = line_up(which.memory, problem, method);
@@ -170,9 +181,8 @@ Outcome measure(const Case& which, const Method& method) {
   if (first_is_plain) outcome.plain_ms = contenders.front().median();
   outcome.residual = problem.residual();
   outcome.flops = problem.flops;
-  outcome.device = which.memory == "cpu"
-                       ? fmt::format("{} cores ({})", openblas_get_num_threads(), openblas_get_corename())
-                       : nvidia::name();
+  outcome.cores = cores_with(method.settings);
+  outcome.device = which.memory == "cpu" ? describe_cores(openblas_get_num_threads()) : nvidia::name();
   return outcome;
 }
 

@@ -3,6 +3,8 @@
 // of its block's first row in the whole matrix. Any block may be conjugated, unless it is factored.
 #pragma once
 
+#include <vector>
+
 #include "codelets/elementwise.hpp"
 #include "codelets/repairs.hpp"
 #include "codelets/triangle.hpp"
@@ -97,6 +99,12 @@ template <class T>
 void swap_rows(CpuWorker& on, Direction direction, Block<Index> pivots, Block<T> a, Index first);
 template <class T>
 void swap_rows(GpuWorker& on, Direction direction, Block<Index> pivots, Block<T> a, Index first);
+
+/// Copies these rows of a column of tiles to those of the buffer, or back.
+template <class T>
+void move_rows(CpuWorker& on, bool extracts, const std::vector<int>& rows, Block<T> a, Block<T> buffer);
+template <class T>
+void move_rows(GpuWorker& on, bool extracts, const std::vector<int>& rows, Block<T> a, Block<T> buffer);
 
 template <class T>
 void check_diagonal(CpuWorker& on, Block<T> a, Index first);

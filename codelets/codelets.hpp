@@ -77,6 +77,10 @@ void lu_panel(Graph& graph, Tiles<T> a, Tiles<Index> pivots);
 template <class T>
 void swap_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> a);
 
+/// The same, for one column of tiles that several ranks hold.
+template <class T>
+void exchange_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> a);
+
 /// Householder QR of one tile column, from the diagonal down.
 template <class T>
 void qr_panel(Graph& graph, Tiles<T> a, Tiles<T> tau);

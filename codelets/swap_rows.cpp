@@ -28,6 +28,10 @@ void swap_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> 
   if (pivots.empty()) return;
   for (const auto cols : graph.column_groups(a)) {
     const auto part = a(runtime::all, cols);
+    if (graph.distribution() != nullptr && graph.distribution()->crosses_ranks(part)) {
+      exchange_rows(graph, direction, pivots, part);
+      continue;
+    }
     constexpr double flops_a_swap = 100;  // it costs a cache miss
     graph.submit({"swap", flops_a_swap * static_cast<double>(pivots.height() * part.width())}, body, reads(pivots),
                  updates(part));

@@ -47,6 +47,7 @@ void Caller::visit(const RawBlock& block, Index element, Access access,
 }
 
 void Caller::run_on_gpu(const char* name, bool fallible, const std::function<void(GpuWorker&)>& body) try {
+  const NamedRange range(name);
   ++counters().gpu_tasks;
   body(stream_->begin_body());
   const Status outcome = fallible ? stream_->wait() : Status{};

@@ -23,7 +23,7 @@ Index ring_pitch(const Transfer& transfer) {
 }
 
 void pack(std::byte* ring, const Transfer& chunk) {
-  const TraceSpan span("pack");
+  const TraceSpan span("pack", "pack");
   const Index pitch = ring_pitch(chunk);
   for (Index col = 0; col < chunk.cols; ++col) {
     std::memcpy(ring + col * pitch, chunk.from + col * chunk.from_pitch, chunk.width);
@@ -32,7 +32,7 @@ void pack(std::byte* ring, const Transfer& chunk) {
 
 // Whole cache lines are stored without being read first. memcpy does that only for far longer runs.
 void unpack(const std::byte* ring, const Transfer& chunk) {
-  const TraceSpan span("unpack");
+  const TraceSpan span("pack", "unpack");
   const Index pitch = ring_pitch(chunk);
   for (Index col = 0; col < chunk.cols; ++col) {
     std::byte* to = chunk.to + col * chunk.to_pitch;
@@ -61,7 +61,7 @@ void report(cudaError_t status) {
 
 }  // namespace
 
-CopyThreads::CopyThreads(int device, int rank, int gpus) {
+CopyThreads::CopyThreads(int device, int rank, int gpus, CudaClock& clock) : clock_(clock) {
   const int threads = copy_threads_a_gpu(gpus);
   const Index slots = Index{threads} * slots_per_thread;
   ring_ = make_pinned_memory(slots * chunk_bytes);
@@ -70,6 +70,7 @@ CopyThreads::CopyThreads(int device, int rank, int gpus) {
     for (int thread = 0; thread < threads; ++thread) {
       threads_.emplace_back([=, this] {
         bind_copy_thread(thread, rank, gpus);
+        set_lane(Lane::copy_thread, thread * gpus + rank);
         serve(device, thread);
       });
     }
@@ -136,6 +137,7 @@ void CopyThreads::begin(Slot& slot) const {
   } else {
     report(copy_columns_async(slot.memory, pitch, chunk.from, chunk.from_pitch, chunk.width, chunk.cols, stream));
   }
+  if (tracing()) clock_.finish_copy(chunk.upload, chunk.width * chunk.cols, stream);
   report(cudaEventRecord(slot.crossed.get(), stream));
 }
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "runtime/cuda_handles.hpp"
+#include "runtime/cuda_clock.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/sleepers.hpp"
 
@@ -18,7 +18,7 @@ class CopyThreads {
   static constexpr Index small_bytes = 32 << 10;
 
   /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
-  CopyThreads(int device, int rank, int gpus);
+  CopyThreads(int device, int rank, int gpus, CudaClock& clock);
   ~CopyThreads() { stop(); }
 
   /// Returns at once. `pending` rises, and is back at zero when the transfer is complete.
@@ -48,6 +48,7 @@ class CopyThreads {
   void begin(Slot& slot) const;
   void finish(Slot& slot);
 
+  CudaClock& clock_;
   PinnedMemory ring_;
   std::vector<Slot> slots_;
   Stream up_ = make_stream(), down_ = make_stream();

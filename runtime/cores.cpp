@@ -3,6 +3,7 @@
 #include <hwloc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace tilery::runtime {
 namespace {
 
 using Mask = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+std::atomic<int> known_cores = 0;
+std::atomic<Portion> server_portion = Portion{};
 
 // The part of the machine that was in the process's mask at first use.
 hwloc_topology_t topology() {
@@ -33,17 +37,23 @@ int core_depth() { return hwloc_get_type_or_below_depth(topology(), HWLOC_OBJ_CO
 int cores_in_mask() { return static_cast<int>(hwloc_get_nbobjs_by_depth(topology(), core_depth())); }
 int first_core(int share, int shares) { return share * cores_in_mask() / shares; }
 
-// Cuts the cores into `shares`, and keeps the calling thread to those that are wanted.
+// Cuts the cores into `shares`, and gives those that are wanted.
 template <class Wanted>
-void bind(int shares, Wanted wanted) {
-  if (shares > cores_in_mask()) return;
-  const Mask mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+Mask mask_of(int shares, Wanted wanted) {
+  Mask mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   for (int share = 0; share < shares; ++share) {
     for (int core = first_core(share, shares); wanted(share) && core < first_core(share + 1, shares); ++core) {
       hwloc_bitmap_or(mask.get(), mask.get(), hwloc_get_obj_by_depth(topology(), core_depth(), core)->cpuset);
     }
   }
-  hwloc_set_cpubind(topology(), mask.get(), HWLOC_CPUBIND_THREAD);  // an unbound thread works too
+  return mask;
+}
+
+// Keeps the calling thread to them. An unbound thread works too.
+template <class Wanted>
+void bind(int shares, Wanted wanted) {
+  const Mask mask = shares <= cores_in_mask() ? mask_of(shares, wanted) : mask_of(1, [](int) { return true; });
+  hwloc_set_cpubind(topology(), mask.get(), HWLOC_CPUBIND_THREAD);
 }
 
 // The shares go to the drivers, to each GPU's first copy thread, to its second, and so on. The last is the caller's.
@@ -52,8 +62,30 @@ int gpu_shares(int gpus) { return gpus * (1 + copy_threads_a_gpu(gpus)) + 1; }
 }  // namespace
 
 int usable_cores() {
-  static const int cores = std::max(1, std::min(cores_in_mask(), cores_in_quota("/")));
-  return cores;
+  if (known_cores == 0) limit_cores(0);
+  return known_cores;
+}
+
+void limit_cores(Index most) {
+  static const int quota = cores_in_quota("/");
+  const int cores = std::max(1, std::min(cores_in_mask(), quota / server_portion.load().count));
+  known_cores = most > 0 && most < cores ? static_cast<int>(most) : cores;
+}
+
+void take_portion(Portion of_server, Portion of_mask) {
+  server_portion = of_server;
+  const int shares = std::min(of_mask.count, cores_in_mask());
+  hwloc_topology_restrict(topology(), mask_of(shares, [&](int share) { return share == of_mask.index % shares; }).get(),
+                          0);
+  limit_cores(0);
+}
+
+Portion portion_of_server() { return server_portion; }
+
+std::string describe_mask() {
+  std::string text(hwloc_bitmap_snprintf(nullptr, 0, hwloc_topology_get_topology_cpuset(topology())) + 1, '\0');
+  hwloc_bitmap_snprintf(text.data(), text.size(), hwloc_topology_get_topology_cpuset(topology()));
+  return text;
 }
 
 int copy_threads_a_gpu(int gpus) {

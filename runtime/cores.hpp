@@ -2,11 +2,28 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+
+#include "tilery/types.hpp"
 
 namespace tilery::runtime {
 
 /// Physical cores within the process's affinity mask, or its cgroup's CPU quota if that is less.
 int usable_cores();
+
+/// One of the ranks that share something.
+struct alignas(8) Portion {
+  int index = 0, count = 1;
+};
+
+// These two lower usable_cores(), and need the machine to be stopped.
+void limit_cores(Index most);
+void take_portion(Portion of_server, Portion of_mask);
+
+Portion portion_of_server();
+
+/// The same text for the same affinity mask.
+std::string describe_mask();
 
 /// `root` holds proc/ and sys/.
 int cores_in_quota(const std::filesystem::path& root);

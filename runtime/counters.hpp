@@ -8,7 +8,7 @@
 namespace tilery::runtime {
 
 struct Counters {
-  std::atomic<Index> cpu_tasks, gpu_tasks, vendor_calls, bytes_moved;
+  std::atomic<Index> cpu_tasks, gpu_tasks, vendor_calls, bytes_moved, bytes_sent;
   std::atomic<double> flops;
 };
 

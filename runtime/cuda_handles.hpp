@@ -6,14 +6,12 @@
 #include <memory>
 #include <string>
 
-#include "runtime/failure.hpp"
-#include "runtime/gpu.hpp"
+#include "tilery/types.hpp"
 
 namespace tilery::runtime {
 
 inline void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
-  if (cudaFree(nullptr) != cudaSuccess) fail_all_calls(what, cudaGetErrorString(status));  // the context is lost
   cudaGetLastError();  // clears it, or StarPU would meet it next
   throw MachineError(std::string(what) + ": " + cudaGetErrorString(status));
 }
@@ -38,9 +36,9 @@ inline Stream make_stream() {
   return Stream(stream);
 }
 
-inline Event make_event() {
+inline Event make_event(unsigned flags = cudaEventDisableTiming) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return Event(event);
 }
 
@@ -63,11 +61,5 @@ inline cudaError_t copy_columns_async(void* to, Index to_pitch, const void* from
   return whole ? cudaMemcpyAsync(to, from, width * cols, cudaMemcpyDefault, stream)
                : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, cols, cudaMemcpyDefault, stream);
 }
-
-/// Makes a device current, and afterwards the context that the thread had.
-class OnDevice : KeptContext {
- public:
-  explicit OnDevice(int device) { check(cudaSetDevice(device), "choosing the GPU"); }
-};
 
 }  // namespace tilery::runtime

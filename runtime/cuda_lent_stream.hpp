@@ -5,7 +5,7 @@
 
 #include "runtime/counters.hpp"
 #include "runtime/cuda_worker.hpp"
-#include "runtime/gpu.hpp"
+#include "runtime/on_device.hpp"
 
 namespace tilery::runtime {
 

@@ -18,7 +18,8 @@ Hardware hardware() {
   Hardware found{runtime::usable_cores(), runtime::core_rate()};
   if (!Process::instance().has_workers()) return found;
   const auto held = Process::instance().lock();
-  for (const runtime::Node& node : Process::instance().machine(allowed).nodes()) {
+  for (const runtime::Node& node : Process::instance().machine(allowed, *settings).nodes()) {
+    found.cores = runtime::usable_cores();
     if (node.gpu == nullptr || !allowed.test(node.gpu->device())) continue;
     node.gpu->pool().measure_capacity(settings->gpu_memory);
     found.gpus.push_back(
@@ -41,7 +42,7 @@ PlanSummary plan_for_lu(Index n) {
   if (site.on_caller) return {.on_cpus = site.gpus.none(), .on_gpus = site.gpus.any(), .tile = n};
   const auto held = Process::instance().lock();
   const runtime::Plan plan =
-      make_plan(site, problem, situation, *settings, Process::instance().machine(site.gpus).nodes());
+      make_plan(site, problem, situation, *settings, Process::instance().machine(site.gpus, *settings).nodes());
   const bool on_gpus = site.gpus.any() && !plan.owners.empty();
   return {true, !on_gpus || !plan.open_nodes.empty(), on_gpus, on_gpus && !plan.fits, plan.tile};
 }

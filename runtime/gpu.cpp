@@ -1,5 +1,6 @@
 #include "runtime/gpu.hpp"
 
+#include <nvtx3/nvToolsExt.h>
 #include <starpu.h>
 #include <unistd.h>
 
@@ -11,6 +12,10 @@
 #include "runtime/cuda_lent_stream.hpp"
 #include "runtime/rates.hpp"
 #include "runtime/tile_pool.hpp"
+
+// From our patch to StarPU.
+extern "C" cudaStream_t starpu_cuda_get_in_transfer_stream(unsigned node);
+extern "C" cudaStream_t starpu_cuda_get_out_transfer_stream(unsigned node);
 
 namespace tilery::runtime {
 namespace {
@@ -30,7 +35,11 @@ class CudaGpu final : public Gpu {
  public:
   /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
   CudaGpu(int device, int rank, int gpus)
-      : device_(device), card_(describe(device)), pool_(device), copy_threads_(device, rank, gpus) {
+      : device_(device),
+        card_(describe(device)),
+        pool_(device),
+        clock_(device),
+        copy_threads_(device, rank, gpus, clock_) {
     for (auto& worker : workers_) worker = std::make_unique<CudaWorker>(card_, turn_.get());
     rate_ = measure_rate();
     pool_.measure_capacity(0);
@@ -62,6 +71,27 @@ class CudaGpu final : public Gpu {
     return std::make_unique<CudaLentStream>(lent_, device_, settings);
   }
 
+  void time_task(TraceEvent event, const std::function<void()>& launch) override {
+    constexpr std::size_t batch = 4096;
+    event.device = device_;
+    event.index = starpu_worker_get_subworkerid(starpu_worker_get_id());
+    Event start = clock_.mark(starpu_cuda_get_local_stream());
+    launch();
+    clock_.finish(std::move(event), std::move(start), starpu_cuda_get_local_stream());
+    clock_.read(batch);
+  }
+
+  void time_copy(unsigned node, bool upload, Index bytes) noexcept override {
+    clock_.finish_copy(upload, bytes,
+                       (upload ? starpu_cuda_get_in_transfer_stream : starpu_cuda_get_out_transfer_stream)(node));
+  }
+
+  void read_clock() noexcept override try {
+    const OnDevice current(device_);
+    clock_.read(0);
+  } catch (const std::exception&) {  // a card that has failed has no times
+  }
+
  private:
   double measure_rate() {
     const Index order = 128 * static_cast<Index>(std::sqrt(card_.sms));  // a large block for each SM
@@ -80,6 +110,7 @@ class CudaGpu final : public Gpu {
   int device_;
   Card card_;
   CudaTilePool pool_;
+  CudaClock clock_;
   CopyThreads copy_threads_;
   Event turn_ = make_event();
   std::array<std::unique_ptr<CudaWorker>, workers> workers_;
@@ -130,6 +161,9 @@ void wait_for_application(int device, void* stream) {
   check(stream != nullptr ? cudaStreamSynchronize(static_cast<cudaStream_t>(stream)) : cudaDeviceSynchronize(),
         "waiting for the application's work on the GPU");
 }
+
+NamedRange::NamedRange(const char* name) { nvtxRangePushA(name); }
+NamedRange::~NamedRange() { nvtxRangePop(); }
 
 void copy_from_device(void* to, const void* from, Index bytes) {
   const OnDevice current(locate(from).device);

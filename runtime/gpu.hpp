@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/tiling.hpp"
+#include "runtime/trace.hpp"
 #include "runtime/workers.hpp"
 
 namespace tilery::runtime {
@@ -80,6 +81,12 @@ class Gpu {
 
   virtual std::unique_ptr<LentStream> lend_stream(const Settings& settings) = 0;
 
+  /// For the trace: times what launch() puts on the calling worker's stream, or the copy that StarPU has just begun.
+  virtual void time_task(TraceEvent event, const std::function<void()>& launch) = 0;
+  virtual void time_copy(unsigned node, bool upload, Index bytes) noexcept = 0;
+  /// Records those that have ended.
+  virtual void read_clock() noexcept = 0;
+
   /// Of gemm, in flop/s, measured when the card was opened.
   [[nodiscard]] virtual double rate() const = 0;
 };
@@ -112,6 +119,15 @@ class KeptContext {
 
 /// Waits for the application's work, which may still be writing an operand: on a stream, or if that is null on all.
 void wait_for_application(int device, void* stream);
+
+/// Names the calling thread's work for Nsight, through NVTX.
+class NamedRange {
+ public:
+  explicit NamedRange(const char* name);
+  NamedRange(const NamedRange&) = delete;
+  NamedRange& operator=(const NamedRange&) = delete;
+  ~NamedRange();  // NOLINT(performance-trivially-destructible): only without CUDA
+};
 
 void copy_from_device(void* to, const void* from, Index bytes);
 

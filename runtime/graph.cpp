@@ -16,8 +16,11 @@ thread_local void* callers_stream = nullptr;
 Graph::Graph(const char* routine, const Problem& problem, std::initializer_list<Operand> operands)
     : routine_(routine), settings_(current_settings()) {
   for (const Operand& operand : operands) static_cast<Operand&>(members_.at(member_count_++)) = operand;
+  for (const Operand& operand : operands) {
+    if (operand.view->layout) ranks_ = operand.view->layout->ranks.get();
+  }
   try {
-    begin(problem);
+    ranks_ != nullptr ? begin_on_ranks(problem) : begin(problem);
   } catch (const MachineError& error) {
     abandon();
     throw MachineError(fmt::format("{}: {}", routine, error.cause()), true);
@@ -36,33 +39,39 @@ void Graph::begin(const Problem& problem) {
   const auto is_output = [](const Member& member) { return member.access != Access::read; };
   const bool only_reads = std::none_of(members().begin(), members().end(), is_output);
   const bool has_work = std::any_of(members().begin(), members().end(), [&](const Member& member) {
-    return (only_reads || is_output(member)) && !empty(member.view->region);
+    return (only_reads || is_output(member)) && member.view->rows() > 0 && member.view->cols() > 0;
   });
   Site site = choose_site(problem, situation, *settings_);
   if (!Process::instance().has_workers() && situation.devices.any()) {
     throw MachineError("GPU memory cannot be used during exit");
   }
-  if (!has_work || !Process::instance().has_workers()) site = {.on_caller = true};
+  if (ranks_ != nullptr && !Process::instance().has_workers()) throw MachineError("ranks cannot be used during exit");
+  if ((!has_work && ranks_ == nullptr) || !Process::instance().has_workers()) site = {.on_caller = true};
   caller_.stopped = !has_work;
+  if (site.on_caller) span_.become_task(site.gpus.any(), problem.flops);
   start(site, problem, situation);
 }
 
-Graph::~Graph() { abandon(); }
+Graph::~Graph() {
+  if (!call_) return;
+  if (distribution_) abort_ranks();
+  call_->fail("the call could not be submitted whole");
+  call_->failure()->reported = call_->failure()->by_result = true;
+  abandon();
+}
 
-// If an exception ends the submission, what was submitted runs to its end first, as a failed call.
+// If an exception ends the submission, what was submitted first runs to its end.
 void Graph::abandon() {
   if (!call_) return;
   pending_.reset();
-  call_->fail("the call could not be submitted whole");
-  call_->failure()->reported = call_->failure()->by_result = true;
-  insist([&] { send_outputs_home(); });
+  insist([&] { send_outputs_home(*call_); });
   const std::shared_ptr<Call> call = std::exchange(call_, nullptr);
   call->end_submission(nullptr, false);
   call->wait();
 }
 
 Situation Graph::survey() {
-  Situation situation;
+  Situation situation{.block = ranks_ != nullptr ? ranks_->block : 0};
   Hazards& hazards = Process::instance().hazards();
   int synchronized = -1;
   const bool may_be_cudas = driver_loaded();
@@ -111,7 +120,8 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   Machine* machine = nullptr;
   if (!on_caller_ || site.gpus.any() || site.helped) {
     if (!lock_) lock_ = process.lock();
-    machine = &process.machine(site.gpus | situation.devices);
+    machine = &process.machine(site.gpus | situation.devices, *settings_);
+    if (ranks_ != nullptr) machine->scheduler().wait_until_idle();  // so that the ranks can agree on earlier failures
     for (const Member& member : members()) {
       if (member.location.memory == Memory::device) machine->require_one_of(GpuSet().set(member.location.device));
     }
@@ -179,7 +189,7 @@ const Graph::Member& Graph::find(const View& view) const {
 
 Graph::Member* Graph::member_of(const Tiling* tiling) {
   for (Member& member : members()) {
-    if (member.tiling.get() == tiling) return &member;
+    if (member.tiling.get() == tiling || member.whole == tiling) return &member;
   }
   return nullptr;
 }
@@ -200,7 +210,7 @@ void Graph::stop_on_failure(StatusTile checkpoint) {
 }
 
 void Graph::add(Step step, bool fallible) {
-  if (call_->doomed()) return;
+  if (stopped()) return;
   step.guard = guard_;
   step.coarse = coarse_;
   // A step that is skipped must leave an operand as it was, and so must any step the rest of a trimmed tile.
@@ -214,6 +224,10 @@ void Graph::add(Step step, bool fallible) {
     step.after = status_;
     decided_ = true;
   }
+  distribution_ ? distribution_->place(std::move(step), urgency_ == Urgency::urgent) : add_here(std::move(step));
+}
+
+void Graph::add_here(Step step) {
   if (!pending_) pending_ = std::make_unique<Task>();
   pending_->steps.push_back(std::move(step));
   if (!staging_) flush();
@@ -221,14 +235,15 @@ void Graph::add(Step step, bool fallible) {
 
 void Graph::place(Task& task) {
   task.candidates = plan_.open_nodes;
-  if (!plan_.owners.empty()) {
+  if (!plan_.owners.empty() && (task.steps.back().on_gpu || !with_cuda)) {
     const Index group = task.steps.back().uses.back().tiles.cols.first / plan_.task_cols;
     const unsigned owner = plan_.owners[group % plan_.owners.size()];
     if (task.footprint(owner) <= plan_.capacity) {
       task.candidates.push_back(owner);
-      if (plan_.open_nodes.empty()) residencies_.try_emplace(owner, owner, plan_.capacity).first->second.admit(task);
+      if (plan_.open_nodes.empty() && !distribution_)
+        residencies_.try_emplace(owner, owner, plan_.capacity).first->second.admit(task);
     }
-    task.fetch_when_ready = plan_.fits && !plan_.open_nodes.empty();
+    task.fetch_when_ready = plan_.fits && (!plan_.open_nodes.empty() || distribution_);
   }
   if (task.candidates.empty()) task.candidates = {host_node};
   if (settings_->placement == Placement::alternate) {
@@ -255,14 +270,14 @@ void Graph::flush() {
   runtime::submit(std::move(pending_));
 }
 
-void Graph::send_outputs_home() {
+void Graph::send_outputs_home(Call& call) {
   for (Member& member : members()) {
     if (member.written.empty() || !member.view->storage->borrowed() || nodes_used_ == 1U << member.tiling->home()) {
       continue;
     }
     for (Index index = 0; index < member.tiling->count(); ++index) {
       if (member.written[index]) {
-        send_home(*call_, member.tiling->handle(index), member.tiling->home(), Access::read);
+        send_home(call, member.tiling->handle(index), member.tiling->home(), Access::read);
       }
     }
   }
@@ -281,8 +296,10 @@ Result Graph::finish() {
         if (member.access != Access::read) Process::instance().hazards().remember_failure(*call_, member);
       }
     }
+  } else if (distribution_) {
+    end_on_ranks();
   } else {
-    send_outputs_home();
+    send_outputs_home(*call_);
     if (decided_) send_home(*call_, status_->handle(0), host_node, Access::read);
   }
   if (!call_) return {};

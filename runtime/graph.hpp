@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/caller.hpp"
+#include "runtime/distribution.hpp"
 #include "runtime/hazards.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/process.hpp"
@@ -67,7 +68,8 @@ class Graph {
   /// All tiles of one of the operands.
   template <class T>
   Tiles<Number<T>> tiles(const Matrix<T>& matrix) const {
-    const auto stored = all_tiles<Number<T>>(*find(matrix.view()).tiling);
+    const Member& member = find(matrix.view());
+    const auto stored = all_tiles<Number<T>>(member.whole != nullptr ? *member.whole : *member.tiling);
     return matrix.view().transposed ? transpose(stored) : stored;
   }
 
@@ -94,6 +96,11 @@ class Graph {
     return {a.cols, which, plan_.task_cols};
   }
   [[nodiscard]] Cuts depth_groups(const RawTiles& a) const { return {a.cols, all, plan_.task_depth}; }
+
+  /// The parts of a matrix that pass a triangle one after another. Ranks pass it only once.
+  [[nodiscard]] Cuts sweeps(const RawTiles& b) const {
+    return {b.cols, all, distribution_ ? Range::unbounded : plan_.task_cols};
+  }
 
   /// An output's columns are finished band by band. This is the one that starts at `first`; past the end it is empty.
   [[nodiscard]] Range band(const RawTiles& a, Index first) const;
@@ -129,6 +136,19 @@ class Graph {
     caller_.run(work.name, false, [&](auto& /*on*/) { body(Block<T>{use.tiles.at_home()}); });
   }
 
+  /// Null unless an operand is distributed.
+  [[nodiscard]] Distribution* distribution() const { return distribution_.get(); }
+
+  /// Submits a step of this rank alone, which needs a temporary and works for some tiles of a distributed matrix.
+  template <class Body, class... Ts>
+  void submit_here(std::shared_ptr<void> temporary, const RawTiles& purpose, const Work& work, const Body& body,
+                   const Use<Ts>&... uses) {
+    Step step = make_step(work, body, uses...);
+    step.keeps = {std::move(temporary)};
+    step.tile = {purpose.rows.first, purpose.cols.first};
+    add(std::move(step), false);
+  }
+
   /// For a factorization whose solution will be refined: its failure is not the call's, and its large products in
   /// single precision may be a few bits worse. Waits, and says whether it succeeded.
   bool attempt(const std::function<void()>& submit_steps);
@@ -156,6 +176,7 @@ class Graph {
   struct Member : Operand {
     std::vector<bool> written;    // by tile
     std::optional<Tiling> inner;  // the tiling, on the caller, where an allocation would be felt
+    Tiling* whole = nullptr;      // if it is distributed
   };
 
   template <class T>
@@ -170,6 +191,11 @@ class Graph {
     if (on_caller_) {
       return caller_.run(work.name, fallible, [&](auto& worker) { body(worker, Block<Ts>{uses.tiles.at_home()}...); });
     }
+    add(make_step(work, body, uses...), fallible);
+  }
+
+  template <class Body, class... Ts>
+  static Step make_step(const Work& work, const Body& body, const Use<Ts>&... uses) {
     const auto run = [body](auto& worker, const RawBlock* blocks) {
       [&]<std::size_t... I>(std::index_sequence<I...>) { body(worker, Block<Ts>{blocks[I]}...); }
       (std::index_sequence_for<Ts...>{});
@@ -177,7 +203,7 @@ class Graph {
     Step step{.work = work, .uses = {uses...}, .on_cpu = run};
     step.work.flops *= std::max({flop_weight<Ts>...});
     if constexpr (with_cuda) step.on_gpu = run;
-    add(std::move(step), fallible);
+    return step;
   }
 
   [[nodiscard]] std::span<Member> members() { return {members_.data(), member_count_}; }
@@ -192,12 +218,21 @@ class Graph {
   void abandon();
   void inherit(const StatusTile& status);
   void add(Step step, bool fallible);
+  void add_here(Step step);
   void flush();
   void place(Task& task);
-  void send_outputs_home();
+  void send_outputs_home(Call& call);
+  /// Whether steps need not be submitted any more.
+  [[nodiscard]] bool stopped() const { return distribution_ ? skipped_ : call_->doomed(); }
+
+  void begin_on_ranks(const Problem& problem);
+  [[nodiscard]] std::size_t checksum_of_ordinary_inputs();
+  [[nodiscard]] std::string describe_failure() const;
+  void end_on_ranks();
+  void abort_ranks() const;
 
   const char* routine_;
-  TraceSpan span_{routine_};
+  TraceSpan span_{"call", routine_};
   std::shared_ptr<const Settings> settings_;
   std::unique_lock<ProcessMutex> lock_;
   std::array<Member, most_operands> members_;
@@ -207,6 +242,10 @@ class Graph {
   int device_ = -1;  // that holds the largest operand, and works on it
   std::vector<std::shared_ptr<Tiling>> workspaces_;
   std::shared_ptr<Call> call_;
+
+  Ranks* ranks_ = nullptr;
+  std::unique_ptr<Distribution> distribution_;
+  bool skipped_ = false;  // on all ranks, since an operand has failed on one
 
   bool on_caller_ = false;
   Caller caller_;

@@ -35,9 +35,13 @@ void Graph::bring_to_host(const RawUse& use) {
 void Graph::visit_block(const RawUse& use, const std::function<void(const RawBlock&)>& visit) {
   if (use.tiles.empty()) return;
   if (on_caller_) return caller_.visit(use.tiles.at_home(), use.tiles.tiling->region().element, use.access, visit);
+  // Ranks must steer alike, even if their own workers round differently.
+  if (distribution_ && !skipped_ && use.access == Access::read && member_of(use.tiles.tiling) == nullptr) {
+    distribution_->broadcast(use.tiles, 0);
+  }
   bring_to_host(use);
   std::vector<void*> table;
-  if (!call_->doomed()) visit(resolve(use.tiles, host_node, table));
+  if (!stopped()) visit(resolve(use.tiles, host_node, table));
 }
 
 bool Graph::attempt(const std::function<void()>& submit_steps) {

@@ -26,6 +26,11 @@ char* starpu_setting(const char* name) {
       {"STARPU_DISABLE_PINNING", "1"},
       {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},  // no write-back that nobody asked for
       {"STARPU_TARGET_CLEAN_BUFFERS", "0"},
+      {"STARPU_MPI_NOBIND", "1"},
+      {"STARPU_MPI_THREAD_CPUID", "0"},
+      {"STARPU_MPI_CACHE", "0"},  // Distribution keeps the copies
+      {"STARPU_MPI_COOP_SENDS", "0"},
+      {"STARPU_MPI_GPUDIRECT", "0"},
   };
   if (const auto found = ours.find(name); found != ours.end()) return found->second.data();
   const std::string_view text = name;
@@ -45,10 +50,11 @@ SignalsBlocked::SignalsBlocked() {
 
 Machine* Machine::running() { return current; }
 
-void Machine::start(GpuSet gpus) try {
+void Machine::start(GpuSet gpus, const Settings& settings) try {
   const KeptContext context;
   const SignalsBlocked blocked;
-  current = new Machine(gpus);
+  limit_cores(settings.workers);
+  current = new Machine(gpus, settings);
   clear_fault();  // of a card that could not be opened
 } catch (const std::system_error& error) {
   throw MachineError(fmt::format("starting a thread: {}", error.what()));
@@ -60,12 +66,16 @@ void Machine::stop() {
   current = nullptr;
 }
 
-Machine::Machine(GpuSet gpus) : wanted_gpus_(gpus), gpus_(open_gpus(gpus, why_not_open_)) {
+Machine::Machine(GpuSet gpus, const Settings& settings)
+    : workers_(settings.workers),
+      wanted_gpus_(gpus),
+      gpus_(open_gpus(gpus, why_not_open_)),
+      scheduler_(settings.policy) {
   starpu_setting("");  // StarPU could not pass on a failure to build its table
   starpu_getenv_hook = starpu_setting;
   starpu_conf conf;
   starpu_conf_init(&conf);
-  conf.sched_policy = scheduler_.policy();
+  scheduler_.install(conf);
   conf.catch_signals = 0;
   conf.ncpus = std::min(usable_cores(), STARPU_NMAXWORKERS - Gpu::workers * static_cast<int>(gpus_.size()));
   conf.ncuda = 0;
@@ -102,6 +112,11 @@ void Machine::close() {
   janitor_.reset();
   scheduler_.close();
   starpu_shutdown();
+  read_clocks();
+}
+
+void Machine::read_clocks() const {
+  for (const auto& gpu : gpus_) gpu->read_clock();
 }
 
 Gpu* Machine::first_gpu_of(GpuSet devices) const {

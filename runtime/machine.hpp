@@ -28,12 +28,19 @@ class Machine {
  public:
   /// Null before start() and after stop().
   static Machine* running();
-  static void start(GpuSet gpus);
+  static void start(GpuSet gpus, const Settings& settings);
   /// No call may be in flight, and no tiling left.
   static void stop();
 
-  explicit Machine(GpuSet gpus);
+  Machine(GpuSet gpus, const Settings& settings);
   ~Machine() { close(); }
+
+  [[nodiscard]] bool suits(const Settings& settings) const {
+    return settings.workers == workers_ && settings.policy == scheduler_.chosen();
+  }
+
+  /// Records in the trace what the GPUs have finished.
+  void read_clocks() const;
 
   /// The GPUs that it was asked to open. Some may have refused.
   [[nodiscard]] GpuSet wanted_gpus() const { return wanted_gpus_; }
@@ -53,6 +60,7 @@ class Machine {
   void open();
   void close();
 
+  Index workers_;
   GpuSet wanted_gpus_;
   std::string why_not_open_;
   std::vector<std::unique_ptr<Gpu>> gpus_;

@@ -68,6 +68,8 @@ View View::borrow(const Region& region, bool read_only) {
 }
 
 View View::block(Index row, Index col, Index height, Index width) const {
+  if (layout)
+    throw InvalidArgument("block", "Matrix: a distributed matrix has no blocks; use local_part() or gather()");
   if (row < 0 || col < 0 || height < 0 || width < 0 || height > rows() - row || width > cols() - col) {
     throw InvalidArgument(
         "block", fmt::format("Matrix: the {} x {} block at ({}, {}) must lie within the {} x {} matrix", height, width,

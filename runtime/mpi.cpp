@@ -1,0 +1,123 @@
+// The only file that calls MPI. Its references are weak, so a program that does not link MPI never loads it.
+#include <starpu_mpi.h>
+
+#include <numeric>
+#include <thread>
+
+#include "runtime/machine.hpp"
+#include "runtime/network.hpp"
+
+#pragma weak MPI_Abort
+#pragma weak MPI_Comm_dup
+#pragma weak MPI_Comm_f2c
+#pragma weak MPI_Comm_free
+#pragma weak MPI_Comm_rank
+#pragma weak MPI_Comm_set_errhandler
+#pragma weak MPI_Comm_size
+#pragma weak MPI_Finalized
+#pragma weak MPI_Iallgather
+#pragma weak MPI_Iallgatherv
+#pragma weak MPI_Igatherv
+#pragma weak MPI_Query_thread
+#pragma weak MPI_Test
+#pragma weak ompi_mpi_char
+#pragma weak ompi_mpi_errors_are_fatal
+#pragma weak ompi_mpi_int
+
+namespace tilery::runtime {
+namespace {
+
+bool finalized() {
+  int answer = 0;
+  MPI_Finalized(&answer);
+  return answer != 0;
+}
+
+// MPI_Wait would spin on a core that a worker needs.
+void wait_for(MPI_Request& request) {
+  constexpr int eager_polls = 100;
+  int done = 0;
+  for (int poll = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0; ++poll) {
+    if (poll >= eager_polls) std::this_thread::sleep_for(std::chrono::microseconds(std::min(poll, 500)));
+  }
+}
+
+// An error of MPI itself ends the job, so no status is checked here.
+class MpiNetwork final : public Network {
+ public:
+  explicit MpiNetwork(MPI_Comm original) {
+    MPI_Comm_dup(original, &communicator_);
+    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(communicator_, &rank_);
+    MPI_Comm_size(communicator_, &size_);
+  }
+
+  ~MpiNetwork() override {
+    if (!finalized()) MPI_Comm_free(&communicator_);
+  }
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+
+  // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): wait_for() ends the requests
+  std::vector<std::string> exchange(std::string_view mine, bool to_all) override {
+    if (finalized()) throw InvalidSetting("a distributed matrix cannot be used after MPI_Finalize");
+    const auto length = static_cast<int>(mine.size());
+    std::vector<int> lengths(size_), offsets(size_ + 1);
+    MPI_Request request{};
+    MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, communicator_, &request);
+    wait_for(request);
+    std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
+    std::vector<std::string> texts(size_);
+    if (offsets.back() == 0) return texts;
+
+    std::string all(to_all || rank_ == 0 ? offsets.back() : 0, '\0');
+    if (to_all) {
+      MPI_Iallgatherv(mine.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(), MPI_CHAR,
+                      communicator_, &request);
+    } else {
+      MPI_Igatherv(mine.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(), MPI_CHAR, 0,
+                   communicator_, &request);
+    }
+    wait_for(request);
+    for (int rank = 0; rank < size_ && !all.empty(); ++rank) texts[rank] = all.substr(offsets[rank], lengths[rank]);
+    return texts;
+  }
+  // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+  void start_messages() override {
+    const SignalsBlocked blocked;
+    starpu_mpi_init_comm(nullptr, nullptr, 0, communicator_);
+    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+  }
+
+  void stop_messages() override { starpu_mpi_shutdown_comm(communicator_); }
+
+  void send(Handle tile, int to, Index tag, bool urgent, Callback done, void* argument) override {
+    starpu_mpi_isend_detached_prio(tile, to, tag, urgent ? 1 : 0, communicator_, done, argument);
+  }
+
+  void receive(Handle tile, int from, Index tag, Callback done, void* argument) override {
+    starpu_mpi_irecv_detached(tile, from, tag, communicator_, done, argument);
+  }
+
+  void abort() override { MPI_Abort(communicator_, 3); }
+
+ private:
+  MPI_Comm communicator_{};
+  int rank_ = 0, size_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Network> open_network(int communicator) {
+  if (&MPI_Query_thread == nullptr) throw InvalidSetting("Grid: MPI must be loaded before Tilery, or with it");
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level != MPI_THREAD_MULTIPLE) {
+    throw InvalidSetting("Grid: MPI must be started by MPI_Init_thread, with MPI_THREAD_MULTIPLE");
+  }
+  return std::make_unique<MpiNetwork>(MPI_Comm_f2c(communicator));
+}
+
+}  // namespace tilery::runtime

@@ -13,6 +13,9 @@ std::string why_no_gpu() { return "this build of Tilery has no CUDA"; }
 
 void wait_for_application(int /*device*/, void* /*stream*/) {}
 
+NamedRange::NamedRange(const char* /*name*/) {}
+NamedRange::~NamedRange() = default;
+
 void copy_from_device(void* /*to*/, const void* /*from*/, Index /*bytes*/) { throw MachineError(why_no_gpu()); }
 
 }  // namespace tilery::runtime

@@ -186,6 +186,18 @@ void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situat
   if (problem.kind == Kind::lu) plan.banded_cols = problem.order * 100 / 100 / plan.tile;
 }
 
+// All ranks must cut the work alike, whatever workers they have. Neighbouring tiles lie on different ranks.
+void plan_for_ranks(Plan& plan, const Problem& /*problem*/, const Situation& situation, const Settings& /*settings*/) {
+  plan.tile = situation.block;
+  if (const Index tiles = divide_up(situation.largest.rows, plan.tile) * divide_up(situation.largest.cols, plan.tile);
+      tiles > most_tiles) {
+    throw InvalidArgument("block", fmt::format("Grid: block is {}, but must leave a rank at most {} tiles of a matrix",
+                                               plan.tile, most_tiles));
+  }
+  plan.task_rows = plan.task_cols = plan.task_depth = plan.urgent_rows = 1;
+  plan.swap_batch = Range::unbounded;
+}
+
 Devices devices_for(const Problem& problem, const Settings& settings) {
   return problem.kind == Kind::fill ? Devices::cpu : settings.devices;
 }
@@ -195,7 +207,11 @@ Devices devices_for(const Problem& problem, const Settings& settings) {
 GpuSet allowed_gpus(const Settings& settings) {
   GpuSet allowed;
   if (settings.devices == Devices::cpu) return allowed;
-  for (int device = 0; device < gpu_count() && settings.gpus.empty(); ++device) allowed.set(device);
+  const auto [rank, ranks] = portion_of_server();
+  const int turns = std::min(ranks, gpu_count());
+  for (int device = 0; device < gpu_count() && settings.gpus.empty(); ++device) {
+    allowed.set(device, device % turns == rank % turns);
+  }
   for (const int device : settings.gpus) {
     if (device >= gpu_count()) {
       throw InvalidSetting(fmt::format("TILERY_GPUS names GPU {}, but there are only {}", device, gpu_count()));
@@ -206,7 +222,8 @@ GpuSet allowed_gpus(const Settings& settings) {
 }
 
 Site choose_site(const Problem& problem, const Situation& situation, const Settings& settings) {
-  const bool needs_graph = settings.tile > 0 || settings.placement != Placement::cost || situation.tiled;
+  const bool needs_graph =
+      settings.tile > 0 || settings.placement != Placement::cost || situation.tiled || situation.block > 0;
   const auto on_gpus = [&](GpuSet gpus) {
     const bool one_copy = situation.copiable && situation.host_bytes < smallest_gpu_graph_bytes &&
                           (situation.devices & ~gpus).none() &&
@@ -278,7 +295,13 @@ Plan make_plan(const Site& site, const Problem& problem, const Situation& situat
       plan.owners.clear();
     }
   }
-  (plan.open_nodes.empty() ? plan_for_owners : plan_for_cpus)(plan, problem, situation, settings);
+  if (settings.policy != Policy::tilery && site.gpus.any() && !plan.owners.empty() && !plan.fits) {
+    throw InvalidSetting("TILERY_POLICY must be 'tilery' for operands that do not fit the GPU");  // the others may hang
+  }
+  plan.lookahead = std::min(settings.lookahead, Range::unbounded);
+  (situation.block > 0       ? plan_for_ranks
+   : plan.open_nodes.empty() ? plan_for_owners
+                             : plan_for_cpus)(plan, problem, situation, settings);
   return plan;
 }
 

@@ -42,6 +42,7 @@ struct Situation {
   bool borrowed = false;  // the largest operand is
   bool resident = false;  // the largest operand was last used on a GPU,
   Index tile = 0;         // and has tiles of this size
+  Index block = 0;        // the tile of distributed operands, of which all else here describes this rank's share
 
   [[nodiscard]] bool on_device() const { return device >= 0; }
 };
@@ -73,6 +74,7 @@ struct Plan {
   Index swap_batch = 1;                        // steps of LU whose row swaps reach the finished columns together,
   Urgency swap_urgency = Urgency::background;  // and how soon
 
+  Index lookahead = 1;
   Index reflector_block = 512;  // the most reflectors that are applied at once
 
   std::vector<unsigned> open_nodes;  // any task may run on these,

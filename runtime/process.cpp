@@ -23,13 +23,13 @@ Process& Process::instance() {
   return *process;
 }
 
-Machine& Process::machine(GpuSet gpus) {
+Machine& Process::machine(GpuSet gpus, const Settings& settings) {
   if (const Machine* running = Machine::running()) {
     gpus |= running->wanted_gpus();
-    if (gpus != running->wanted_gpus()) stop_machine();
+    if (gpus != running->wanted_gpus() || !running->suits(settings)) stop_machine();
   }
   if (Machine::running() != nullptr) return *Machine::running();
-  Machine::start(gpus);
+  Machine::start(gpus, settings);
 
   // The last handler registered runs first. So ours is registered again once CUDA has registered its own.
   static std::array<bool, 2> registered{};
@@ -39,9 +39,10 @@ Machine& Process::machine(GpuSet gpus) {
   return *Machine::running();
 }
 
-void Process::stop() {
+void Process::while_stopped(const std::function<void()>& action) {
   const auto held = lock();
   stop_machine();
+  action();
 }
 
 void Process::recover() {
@@ -110,4 +111,6 @@ void Process::at_exit() {
 
 }  // namespace tilery::runtime
 
-void tilery::release_memory() { runtime::Process::instance().stop(); }
+void tilery::release_memory() {
+  runtime::Process::instance().while_stopped([] {});
+}

@@ -41,13 +41,13 @@ class Process {
 
   Hazards& hazards() { return hazards_; }
 
-  /// Starts StarPU on first use, and again when another GPU is wanted: no context is made before it is needed.
-  Machine& machine(GpuSet gpus);
+  /// Starts StarPU on first use, and again when other workers are wanted: no context is made before it is needed.
+  Machine& machine(GpuSet gpus, const Settings& settings);
 
-  /// Waits for all calls, brings all tiles home, and stops StarPU if it runs. Takes the lock.
-  void stop();
+  /// Waits for all calls, brings all tiles home, and stops StarPU if it runs, and then does something. Takes the lock.
+  void while_stopped(const std::function<void()>& action);
 
-  /// The same, if a fault has happened.
+  /// Stops it if a fault has happened.
   void recover();
 
   /// Takes the lock.

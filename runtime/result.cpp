@@ -25,7 +25,7 @@ const runtime::Failure* outcome(const std::shared_ptr<runtime::Call>& call) {
 
 Statistics statistics() {
   const runtime::Counters& counts = runtime::counters();
-  return {counts.cpu_tasks, counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved, counts.flops};
+  return {counts.cpu_tasks, counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved, counts.bytes_sent, counts.flops};
 }
 
 void wait_all() {

@@ -28,14 +28,20 @@ Task& ours(starpu_task* task) { return *static_cast<Task*>(task->cl_arg); }
 
 Scheduler::Activity::Activity(Scheduler& scheduler, bool with_gpus) : scheduler_(scheduler), with_gpus_(with_gpus) {
   const std::lock_guard lock(scheduler_.mutex_);
-  if (scheduler_.activities_++ == 0) scheduler_.activity_began_.notify_all();
+  if (scheduler_.activities_++ == 0) {
+    scheduler_.activity_began_.notify_all();
+    if (scheduler_.chosen_ != Policy::tilery) starpu_resume();
+  }
   if (with_gpus_ && scheduler_.gpu_activities_++ == 0) scheduler_.gpu_activity_began_.notify_all();
 }
 
 Scheduler::Activity::~Activity() {
   const std::lock_guard lock(scheduler_.mutex_);
   if (with_gpus_ && --scheduler_.gpu_activities_ == 0) scheduler_.gpu_activity_ended_.notify_all();
-  if (--scheduler_.activities_ == 0) scheduler_.activity_ended_.notify_all();
+  if (--scheduler_.activities_ == 0) {
+    if (scheduler_.chosen_ != Policy::tilery) starpu_pause();
+    scheduler_.activity_ended_.notify_all();
+  }
 }
 
 void Scheduler::wait_until_idle() {
@@ -47,7 +53,11 @@ bool Scheduler::Sooner::operator()(const Task* a, const Task* b) const {
   return std::tie(a->urgency, a->sequence) < std::tie(b->urgency, b->sequence);
 }
 
-starpu_sched_policy* Scheduler::policy() {
+void Scheduler::install(starpu_conf& configuration) {
+  if (chosen_ != Policy::tilery) {
+    configuration.sched_policy_name = name_of(chosen_);
+    return;
+  }
   instance = this;
   static starpu_sched_policy policy{
       .init_sched = [](unsigned) {},
@@ -67,7 +77,7 @@ starpu_sched_policy* Scheduler::policy() {
       .policy_name = "tilery",
       .policy_description = "earliest finish, by urgency and arrival",
       .worker_type = STARPU_WORKER_LIST};
-  return &policy;
+  configuration.sched_policy = &policy;
 }
 
 void Scheduler::open(std::vector<Node> nodes) {
@@ -81,11 +91,12 @@ void Scheduler::open(std::vector<Node> nodes) {
     }
   }
   open_ = true;
+  if (chosen_ != Policy::tilery) starpu_pause();
 }
 
 void Scheduler::close() {
   const std::lock_guard lock(mutex_);
-  open_ = false;
+  if (open_.exchange(false) && chosen_ != Policy::tilery) starpu_resume();
   activity_began_.notify_all();
   gpu_activity_began_.notify_all();
   gpu_activity_ended_.notify_all();
@@ -151,14 +162,18 @@ void Scheduler::take_turns(Queue& queue, SharedLoop& loop, Lock lock) {
   queue.restock();
 }
 
+void Scheduler::settle_in(int worker) const {
+  thread_local bool settled = false;
+  if (std::exchange(settled, true)) return;
+  if (nodes_[starpu_worker_get_memory_node(worker)].gpu != nullptr) return bind_driver(gpus_);
+  bind_worker(starpu_worker_get_devid(worker), static_cast<int>(starpu_cpu_worker_get_count()));
+  set_lane(Lane::core, starpu_worker_get_devid(worker));
+}
+
 Task* Scheduler::pop(int worker) {
   if (!open_) return nullptr;
   const Node& node = nodes_[starpu_worker_get_memory_node(worker)];
-  thread_local bool bound = false;
-  if (!std::exchange(bound, true)) {
-    const auto workers = static_cast<int>(starpu_cpu_worker_get_count());
-    node.gpu != nullptr ? bind_driver(gpus_) : bind_worker(starpu_worker_get_devid(worker), workers);
-  }
+  settle_in(worker);
   return node.gpu != nullptr ? pop_on_gpu(node, starpu_worker_get_subworkerid(worker)) : pop_on_cpu(node, worker);
 }
 
@@ -186,6 +201,7 @@ Task* Scheduler::pop_on_cpu(const Node& node, int worker) {
   if (!queue.loops.empty()) {
     SharedLoop& loop = *queue.loops.front();
     ++loop.helpers;
+    const TraceSpan span("help", "help");
     take_turns(queue, loop, std::move(lock));
     --loop.helpers;
     return nullptr;

@@ -14,7 +14,7 @@
 #include "runtime/shared_loop.hpp"
 #include "runtime/sleepers.hpp"
 
-struct starpu_sched_policy;
+struct starpu_conf;
 
 namespace tilery::runtime {
 
@@ -50,7 +50,14 @@ class Scheduler {
     bool with_gpus_;
   };
 
-  starpu_sched_policy* policy();
+  /// With one of StarPU's own policies, this only pauses the workers between calls.
+  explicit Scheduler(Policy chosen) : chosen_(chosen) {}
+
+  [[nodiscard]] Policy chosen() const { return chosen_; }
+  void install(starpu_conf& configuration);
+
+  /// For a worker to call before it works. It binds its thread.
+  void settle_in(int worker) const;
 
   /// Workers get no tasks before open(), and do not sleep after close().
   void open(std::vector<Node> nodes);
@@ -90,6 +97,7 @@ class Scheduler {
   Task* pop_on_gpu(const Node& node, int stream);
   void finished(const Task& task);
 
+  Policy chosen_;
   std::vector<Node> nodes_;
   std::deque<Queue> queues_;
   std::vector<int> movers_;  // the CPU workers that carry out transfers between host memories

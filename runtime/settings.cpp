@@ -6,6 +6,8 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "runtime/plan.hpp"
 #include "runtime/process.hpp"
@@ -15,9 +17,12 @@
 namespace tilery {
 namespace {
 
-constexpr std::array variables{"TILERY_DEVICES", "TILERY_TILE",      "TILERY_GPU_MEMORY",
-                               "TILERY_KERNELS", "TILERY_PLACEMENT", "TILERY_GEMM_SMS",
-                               "TILERY_GPUS",    "TILERY_TRACE",     "TILERY_STATS"};
+constexpr std::array variables{"TILERY_DEVICES",   "TILERY_TILE",     "TILERY_GPU_MEMORY", "TILERY_KERNELS",
+                               "TILERY_PLACEMENT", "TILERY_GEMM_SMS", "TILERY_WORKERS",    "TILERY_LOOKAHEAD",
+                               "TILERY_POLICY",    "TILERY_GPUS",     "TILERY_TRACE",      "TILERY_STATS"};
+
+constexpr auto device_names = {"all", "cpu", "gpu"};
+constexpr auto policy_names = {"tilery", "eager", "prio", "lws", "dmda", "dmdas"};
 
 [[noreturn]] void refuse(std::string_view name, std::string_view value, std::string_view allowed) {
   throw InvalidSetting(fmt::format("{} is '{}', but must be {}", name, value, allowed));
@@ -25,7 +30,7 @@ constexpr std::array variables{"TILERY_DEVICES", "TILERY_TILE",      "TILERY_GPU
 
 // The words are in the order of the enumerators.
 template <class Enum>
-Enum choose(std::string_view name, std::string_view value, std::initializer_list<std::string_view> words) {
+Enum choose(std::string_view name, std::string_view value, std::initializer_list<const char*> words) {
   const auto* found = std::find(words.begin(), words.end(), value);
   if (found == words.end()) refuse(name, value, fmt::format("one of {}", fmt::join(words, ", ")));
   return static_cast<Enum>(found - words.begin());
@@ -81,19 +86,11 @@ void validate(const Settings& settings) {
     refuse("TILERY_TILE", std::to_string(settings.tile),
            fmt::format("from 1 to {}, or 0 to choose", runtime::largest_tile));
   }
-  if (settings.gpu_memory < 0) refuse("TILERY_GPU_MEMORY", std::to_string(settings.gpu_memory), "at least 0");
-  if (settings.gemm_sms < 0) refuse("TILERY_GEMM_SMS", std::to_string(settings.gemm_sms), "at least 0");
-}
-
-void report_at_exit() {
-  const Settings last = settings();
-  if (last.stats) {
-    const Statistics counts = statistics();
-    fmt::print(stderr, "tilery: {} cpu tasks, {} gpu tasks, {} cuBLAS calls, {} bytes moved\n", counts.cpu_tasks,
-               counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved);
-  }
-  if (!last.trace.empty() && !runtime::write_trace(last.trace)) {
-    fmt::print(stderr, "tilery: cannot write TILERY_TRACE to '{}'\n", last.trace);
+  for (const auto& [name, value] : {std::pair{"TILERY_GPU_MEMORY", settings.gpu_memory},
+                                    {"TILERY_GEMM_SMS", settings.gemm_sms},
+                                    {"TILERY_WORKERS", settings.workers},
+                                    {"TILERY_LOOKAHEAD", settings.lookahead}}) {
+    if (value < 0) refuse(name, std::to_string(value), "at least 0");
   }
 }
 
@@ -102,17 +99,39 @@ std::atomic<std::shared_ptr<const Settings>>& held_settings() {
   return *holder;
 }
 
-void on_change(const Settings& settings) {
+void report_at_exit() {
+  if (const auto last = held_settings().load(); last && last->stats) {
+    const Statistics counts = statistics();
+    fmt::print(stderr, "tilery: {} cpu tasks, {} gpu tasks, {} cuBLAS calls, {} bytes moved\n", counts.cpu_tasks,
+               counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved);
+  }
+  runtime::switch_trace("");
+}
+
+// Before the settings take effect.
+void prepare_for(const Settings& settings) {
+  static std::mutex mutex;
+  static auto& trace = *new std::string;
+  const std::lock_guard lock(mutex);
   [[maybe_unused]] static const int registered = std::atexit(report_at_exit);
-  runtime::enable_trace(!settings.trace.empty());
+  if (settings.trace == trace) return;
+  if (!settings.trace.empty() && !std::ofstream(settings.trace, std::ios::app)) {
+    refuse("TILERY_TRACE", settings.trace, "a file that can be written");
+  }
+  const std::string path = settings.trace.empty() ? "" : std::filesystem::absolute(settings.trace).string();
+  runtime::Process::instance().while_stopped([&] { runtime::switch_trace(path); });
+  trace = settings.trace;
 }
 
 }  // namespace
 
+const char* name_of(Devices devices) { return device_names.begin()[static_cast<int>(devices)]; }
+const char* name_of(Policy policy) { return policy_names.begin()[static_cast<int>(policy)]; }
+
 void Settings::set(std::string_view name, std::string_view value) {
   Settings changed = *this;
   if (name == "TILERY_DEVICES") {
-    changed.devices = choose<Devices>(name, value, {"all", "cpu", "gpu"});
+    changed.devices = choose<Devices>(name, value, device_names);
   } else if (name == "TILERY_TILE") {
     changed.tile = whole_number(name, value);
   } else if (name == "TILERY_GPU_MEMORY") {
@@ -123,6 +142,12 @@ void Settings::set(std::string_view name, std::string_view value) {
     changed.placement = choose<Placement>(name, value, {"cost", "alternate", "columns"});
   } else if (name == "TILERY_GEMM_SMS") {
     changed.gemm_sms = whole_number(name, value);
+  } else if (name == "TILERY_WORKERS") {
+    changed.workers = whole_number(name, value);
+  } else if (name == "TILERY_LOOKAHEAD") {
+    changed.lookahead = whole_number(name, value);
+  } else if (name == "TILERY_POLICY") {
+    changed.policy = choose<Policy>(name, value, policy_names);
   } else if (name == "TILERY_GPUS") {
     changed.gpus = gpu_numbers(name, value);
   } else if (name == "TILERY_TRACE") {
@@ -144,17 +169,16 @@ std::shared_ptr<const Settings> runtime::current_settings() {
     const char* value = std::getenv(name);
     if (value != nullptr && *value != '\0') read->set(name, value);
   }
-  if (!held_settings().compare_exchange_strong(known, read)) return known;
-  on_change(*read);
-  return read;
+  prepare_for(*read);
+  return held_settings().compare_exchange_strong(known, read) ? read : known;
 }
 
 Settings settings() { return *runtime::current_settings(); }
 
 void configure(const Settings& settings) {
   validate(settings);
+  prepare_for(settings);
   held_settings() = std::make_shared<const Settings>(settings);
-  on_change(settings);
 }
 
 }  // namespace tilery

@@ -25,6 +25,7 @@ constexpr double link_bytes_per_second = 25e9;
 std::atomic<Index> in_flight = 0;
 
 void run(const Step& step, const Task& task) {
+  const NamedRange range(step.work.name);
   std::vector<std::vector<void*>> tables(step.uses.size());
   std::vector<RawBlock> blocks;
   for (const RawUse& use : step.uses) blocks.push_back(resolve(use.tiles, task.node, tables[blocks.size()]));
@@ -50,12 +51,26 @@ void run(const Step& step, const Task& task) {
 void execute(void** /*buffers*/, void* argument) {
   Task& task = *static_cast<Task*>(argument);
   task.started = true;
-  task.start_time = trace_clock();
-  ++(Machine::running()->gpu_of_node(task.node) != nullptr ? counters().gpu_tasks : counters().cpu_tasks);
-  try {
+  task.node = starpu_worker_get_local_memory_node();
+  Machine::running()->scheduler().settle_in(starpu_worker_get_id());
+  Gpu* gpu = Machine::running()->gpu_of_node(task.node);
+  ++(gpu != nullptr ? counters().gpu_tasks : counters().cpu_tasks);
+  const auto run_steps = [&] {
     for (const Step& step : task.steps) {
       if (!task.call->doomed()) run(step, task);
     }
+  };
+  try {
+    if (!task.event) return run_steps();
+    TraceEvent& event = *task.event;
+    event.category = gpu != nullptr ? "gpu" : "cpu";
+    event.lane = gpu != nullptr ? Lane::stream : Lane::core;
+    if (gpu != nullptr) return gpu->time_task(std::move(event), run_steps);
+    event.index = starpu_worker_get_devid(starpu_worker_get_id());
+    event.start = trace_clock();
+    run_steps();
+    event.end = trace_clock();
+    record(std::move(event));
   } catch (const std::exception& error) {
     task.call->fail(insist([&] { return fmt::format("task {} failed: {}", task.name(), cause_of(error)); }));
   }
@@ -63,7 +78,6 @@ void execute(void** /*buffers*/, void* argument) {
 
 void retire(void* argument) {
   std::unique_ptr<Task> task(static_cast<Task*>(argument));
-  trace_task(*task);
   for (const Step& step : task->steps) counters().flops += step.work.flops;
   const std::shared_ptr<Call> call = task->call;
   task.reset();
@@ -81,6 +95,42 @@ starpu_codelet make_codelet(std::uint32_t where) {
   codelet.where = where;
   codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
   return codelet;
+}
+
+// StarPU's own policies ask where a task may run, and how long it takes there.
+starpu_codelet make_task_codelet(bool for_starpus_policies) {
+  static starpu_perfmodel model{.type = STARPU_PER_ARCH,
+                                .arch_cost_function = [](starpu_task* task, starpu_perfmodel_arch* arch, unsigned) {
+                                  const Task& ours = *static_cast<Task*>(task->cl_arg);
+                                  const std::vector<Node>& nodes = Machine::running()->nodes();
+                                  const bool on_gpu = arch->devices->type == STARPU_CUDA_WORKER;
+                                  return 1e6 * ours.seconds_on(nodes[on_gpu ? ours.candidates.back() : host_node]);
+                                }};
+  starpu_codelet codelet = make_codelet(with_cuda ? STARPU_CPU | STARPU_CUDA : STARPU_CPU);
+  codelet.cpu_funcs[0] = execute;
+  if (with_cuda) codelet.cuda_funcs[0] = execute;
+  codelet.cuda_flags[0] = STARPU_CUDA_ASYNC;
+  if (!for_starpus_policies) return codelet;
+  codelet.model = &model;
+  codelet.can_execute = [](unsigned worker, starpu_task* task, unsigned) -> int {
+    const std::vector<unsigned>& nodes = static_cast<Task*>(task->cl_arg)->candidates;
+    return std::find(nodes.begin(), nodes.end(), starpu_worker_get_memory_node(worker)) != nodes.end();
+  };
+  return codelet;
+}
+
+std::unique_ptr<TraceEvent> describe_for_trace(const Task& task) {
+  auto event = std::make_unique<TraceEvent>(TraceEvent{.name = task.name()});
+  trace_node(*event);
+  for (const Step& step : task.steps) event->flops += step.work.flops;
+  for (const Task::Buffer& buffer : task.buffers) {
+    trace_use(*event, buffer.handle, buffer.access != Access::overwrite, buffer.access != Access::read);
+    if (buffer.access != Access::read) event->bytes += buffer.bytes;
+  }
+  const Step& last = task.steps.back();
+  const RawTiles& output = last.uses.back().tiles;
+  std::tie(event->row, event->col) = last.tile.value_or(std::pair(output.rows.first, output.cols.first));
+  return event;
 }
 
 // StarPU frees the arrays with the task.
@@ -207,16 +257,12 @@ bool Task::arrived(unsigned where) {
 }
 
 void submit(std::unique_ptr<Task> task) {
-  static starpu_codelet codelet = [] {
-    starpu_codelet result = make_codelet(with_cuda ? STARPU_CPU | STARPU_CUDA : STARPU_CPU);
-    result.cpu_funcs[0] = execute;
-    if (with_cuda) result.cuda_funcs[0] = execute;
-    result.cuda_flags[0] = STARPU_CUDA_ASYNC;
-    return result;
-  }();
+  static starpu_codelet for_ours = make_task_codelet(false), for_starpus = make_task_codelet(true);
+  starpu_codelet& codelet = task->call->settings().policy == Policy::tilery ? for_ours : for_starpus;
   static Index sequence = 0;
 
   while (in_flight >= most_in_flight) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  if (tracing()) task->event = describe_for_trace(*task);
   starpu_task* submitted = make_task(codelet, task->buffers.size());
   for (std::size_t i = 0; i < task->buffers.size(); ++i) {
     set_buffer(submitted, i, task->buffers[i].handle, task->buffers[i].access);

@@ -10,6 +10,7 @@
 #include "runtime/block.hpp"
 #include "runtime/call.hpp"
 #include "runtime/tiles.hpp"
+#include "runtime/trace.hpp"
 #include "runtime/workers.hpp"
 
 struct starpu_task;
@@ -42,7 +43,9 @@ struct Step {
   StatusTile guard, before, after;
   std::function<void(CpuWorker&, const RawBlock*)> on_cpu;
   std::function<void(GpuWorker&, const RawBlock*)> on_gpu;
-  bool coarse = false;  // see Graph::attempt
+  bool coarse = false;                            // see Graph::attempt
+  std::vector<std::shared_ptr<void>> keeps{};     // until it has run
+  std::optional<std::pair<Index, Index>> tile{};  // of its output in a distributed matrix
 };
 
 struct Task {
@@ -66,7 +69,7 @@ struct Task {
   Index sequence = 0;
   unsigned node = 0;
   double seconds = 0;
-  double start_time = 0;
+  std::unique_ptr<TraceEvent> event;
   bool started = false;
   bool alone = false;  // its GPU had no other task when it was chosen
 

@@ -3,6 +3,7 @@
 #include <starpu.h>
 
 #include <cerrno>
+#include <cstring>
 
 #include "runtime/counters.hpp"
 #include "runtime/machine.hpp"
@@ -57,9 +58,44 @@ int transfer(void* source, unsigned from_node, void* target, unsigned to_node, v
     const Transfer request{to.data, from.data, to.pitch, from.pitch, from.width, from.cols, upload};
     if ((upload ? receiver : sender)->stage(request, starpu_interface_pending_copies(channel))) return -EAGAIN;
   }
-  return starpu_interface_copy2d(reinterpret_cast<std::uintptr_t>(from.data), 0, from_node,
-                                 reinterpret_cast<std::uintptr_t>(to.data), 0, to_node, from.width, from.cols,
-                                 from.pitch, to.pitch, channel);
+  const int code = starpu_interface_copy2d(reinterpret_cast<std::uintptr_t>(from.data), 0, from_node,
+                                           reinterpret_cast<std::uintptr_t>(to.data), 0, to_node, from.width, from.cols,
+                                           from.pitch, to.pitch, channel);
+  if (tracing() && code == -EAGAIN && (sender != nullptr) != upload) {
+    (upload ? receiver : sender)->time_copy(upload ? to_node : from_node, upload, from.width * from.cols);
+  }
+  return code;
+}
+
+// A message holds a tile's columns without gaps.
+void copy_columns(TileCopy& tile, void* packed, bool packs) {
+  if (tracing()) tile.packed_at = trace_clock();
+  for (Index col = 0; col < tile.cols; ++col) {
+    std::byte* in_tile = tile.data + col * tile.pitch;
+    std::byte* in_message = static_cast<std::byte*>(packed) + col * tile.width;
+    std::memcpy(packs ? in_message : in_tile, packs ? in_tile : in_message, tile.width);
+  }
+}
+
+int pack_tile(Handle handle, unsigned node, void** packed, starpu_ssize_t* count) {
+  TileCopy& tile = as_tile(starpu_data_get_interface_on_node(handle, node));
+  *count = tile.width * tile.cols;
+  if (packed == nullptr) return 0;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  *packed = reinterpret_cast<void*>(starpu_malloc_on_node_flags(node, *count, 0));
+  copy_columns(tile, *packed, true);
+  return 0;
+}
+
+int peek_tile(Handle handle, unsigned node, void* packed, std::size_t /*count*/) {
+  copy_columns(as_tile(starpu_data_get_interface_on_node(handle, node)), packed, false);
+  return 0;
+}
+
+int unpack_tile(Handle handle, unsigned node, void* packed, std::size_t count) {
+  peek_tile(handle, node, packed, count);
+  starpu_free_on_node_flags(node, reinterpret_cast<std::uintptr_t>(packed), count, 0);
+  return 0;
 }
 
 std::size_t size(Handle handle) { return tile_on(handle, host_node).width * tile_on(handle, host_node).cols; }
@@ -74,7 +110,10 @@ starpu_data_interface_ops* operations() {
                                        .footprint = [](Handle handle) { return std::uint32_t(size(handle)); },
                                        .interfaceid = STARPU_UNKNOWN_INTERFACE_ID,
                                        .interface_size = sizeof(TileCopy),
-                                       .dontcache = 1};  // the GPU's pool is the cache, and serves all sizes
+                                       .dontcache = 1,  // the GPU's pool is the cache, and serves all sizes
+                                       .pack_data = pack_tile,
+                                       .peek_data = peek_tile,
+                                       .unpack_data = unpack_tile};
   return &ops;
 }
 
@@ -84,6 +123,7 @@ Handle register_tile(const TileCopy& window, unsigned home, Index replica_pitch)
   Handle handle = nullptr;
   Registration registration{window, replica_pitch};
   starpu_data_register(&handle, static_cast<int>(home), &registration, operations());
+  if (tracing()) trace_forget(handle);
   return handle;
 }
 

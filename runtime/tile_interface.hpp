@@ -10,6 +10,7 @@ struct TileCopy {
   std::byte* data;
   Index pitch, width, cols;
   bool pinned;
+  double packed_at = 0;  // for the trace of a message
 
   [[nodiscard]] Index allocation() const { return pitch * cols; }
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/cores.hpp"
+#include "runtime/on_device.hpp"
+
 namespace tilery::runtime {
 namespace {
 
@@ -37,7 +40,9 @@ void CudaTilePool::measure_capacity(Index cap) {
   std::uint64_t pooled = 0;
   check(cudaMemGetInfo(&free, &total), "measuring GPU memory");
   check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &pooled), "measuring GPU memory");
-  const Index available = static_cast<Index>(pooled) + std::max<Index>(0, static_cast<Index>(free) - reserved_bytes);
+  const Index ranks = divide_up(portion_of_server().count, gpu_count());  // on this card
+  const Index available =
+      static_cast<Index>(pooled) + std::max<Index>(0, static_cast<Index>(free) - reserved_bytes) / ranks;
   cap_ = cap;
   refusing_since_ = Clock::time_point::max();
   capacity_ = cap > 0 ? std::min(cap, available) : available;

@@ -1,63 +1,183 @@
 #include "runtime/trace.hpp"
 
 #include <fmt/format.h>
-#include <starpu.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <chrono>
+#include <deque>
 #include <fstream>
+#include <map>
 #include <mutex>
+#include <unordered_map>
 
-#include "runtime/task.hpp"
+#include "runtime/insist.hpp"
 
 namespace tilery::runtime {
 namespace {
 
-std::atomic<bool> enabled = false;
-std::mutex mutex;
+constexpr Index most_events = 2'000'000;  // of a rank; they take about 250 bytes each
 
-std::vector<std::string>& events() {
-  static auto& list = *new std::vector<std::string>;
-  return list;
+struct TileHistory {
+  Index writer = 0;
+  std::vector<Index> readers;
+};
+
+struct Trace {
+  std::string path;
+  pid_t process = getpid();  // a forked child leaves the file to its parent
+  int rank = 0;
+  double behind = 0;
+  Index count = 0;
+  std::deque<TraceEvent> events;
+  std::map<int, double> lane_ends;
+  std::string text;  // events that have been written out, each after a comma
+  std::unordered_map<Handle, TileHistory> histories;
+};
+
+std::atomic<bool> trace_is_on = false;
+std::atomic<Index> last_node = 0;
+std::mutex trace_mutex;
+
+Trace& trace() {
+  static auto& instance = *new Trace;
+  return instance;
+}
+
+thread_local Lane own_lane = Lane::caller;
+thread_local int own_lane_index = -1;
+
+int lane_number(const TraceEvent& event) {
+  return static_cast<int>(event.lane) * 100'000 + event.device * 1000 + event.index;
+}
+
+std::string lane_name(const TraceEvent& event) {
+  constexpr std::array patterns{"caller {1}",     "core {1}",         "GPU {0} stream {1}",
+                                "GPU {0} upload", "GPU {0} download", "copy thread {1}",
+                                "send",           "receive"};
+  return fmt::format(fmt::runtime(patterns.at(static_cast<int>(event.lane))), event.device, event.index);
 }
 
 // Names are our own, and need no escaping.
-void record(std::string_view name, std::string_view category, int lane, double start) {
-  auto event = fmt::format(R"({{"name":"{}","cat":"{}","ph":"X","pid":0,"tid":{},"ts":{:.1f},"dur":{:.1f}}})", name,
-                           category, lane, start, trace_clock() - start);
-  const std::lock_guard lock(mutex);
-  events().push_back(std::move(event));
+void write_event(Trace& all, const TraceEvent& event) {
+  const auto out = std::back_inserter(all.text);
+  const int lane = lane_number(event);
+  const auto describe = [&](const char* what, const std::string& argument) {
+    fmt::format_to(out, R"(,{}{{"ph":"M","pid":{},"tid":{},"name":"{}","args":{{{}}}}})", '\n', all.rank, lane, what,
+                   argument);
+  };
+  if (all.lane_ends.empty()) describe("process_name", fmt::format(R"("name":"rank {}")", all.rank));
+  if (!all.lane_ends.contains(lane)) {
+    describe("thread_name", fmt::format(R"("name":"{}")", lane_name(event)));
+    describe("thread_sort_index", fmt::format(R"("sort_index":{})", lane));
+  }
+
+  // What is queued on a link or a stream starts when what was before it ends.
+  double& lane_end = all.lane_ends[lane];
+  const double start = std::round(std::max(event.start, lane_end) + all.behind);
+  lane_end = std::max({lane_end, event.start, event.end});
+  const std::string tile = event.row < 0 ? "" : fmt::format(" ({}, {})", event.row, event.col);
+  fmt::format_to(out, R"(,{}{{"ph":"X","pid":{},"tid":{},"cat":"{}","name":"{}{}","ts":{:.0f},"dur":{:.0f},"args":{{)",
+                 '\n', all.rank, lane, event.category, event.name, tile, start,
+                 std::round(lane_end + all.behind) - start);
+  if (event.id > 0) {
+    fmt::format_to(out, R"("id":{},"needs":[{}],"after":[{}],"flops":{:.0f},)", event.id, fmt::join(event.needs, ","),
+                   fmt::join(event.after, ","), event.flops);
+  }
+  if (event.row >= 0) fmt::format_to(out, R"("row":{},"col":{},)", event.row, event.col);
+  if (event.peer >= 0) fmt::format_to(out, R"("peer":{},"tag":{},)", event.peer, event.tag);
+  fmt::format_to(out, R"("bytes":{}}}}})", event.bytes);
+}
+
+void write_events(Trace& all) {
+  std::stable_sort(all.events.begin(), all.events.end(), [](const auto& a, const auto& b) { return a.end < b.end; });
+  for (TraceEvent& event : all.events) {
+    for (std::vector<Index>* ids : {&event.needs, &event.after}) {
+      std::sort(ids->begin(), ids->end());
+      ids->erase(std::unique(ids->begin(), ids->end()), ids->end());
+    }
+    write_event(all, event);
+  }
+  all.events.clear();
+}
+
+void write_file(Trace& all) {
+  write_events(all);
+  std::ofstream file(all.path);
+  file << R"({"traceEvents":[)" << std::string_view(all.text).substr(all.text.empty() ? 0 : 1) << "\n]}\n";
+  if (!file.flush()) fmt::print(stderr, "tilery: cannot write TILERY_TRACE to '{}'\n", all.path);
+  if (all.count > most_events) fmt::print(stderr, "tilery: the trace has only the first {} events\n", most_events);
 }
 
 }  // namespace
 
-void enable_trace(bool on) { enabled = on; }
+bool tracing() { return trace_is_on.load(std::memory_order_relaxed); }
 
 double trace_clock() {
-  if (!enabled) return 0;
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void trace_task(const Task& task) {
-  if (!enabled || task.start_time == 0) return;
-  std::string name = task.name();
-  if (!task.steps.back().uses.empty()) {
-    const RawTiles& output = task.steps.back().uses.back().tiles;
-    name += fmt::format(" ({}, {})", output.rows.first, output.cols.first);
+void trace_node(TraceEvent& event) { event.id = ++last_node; }
+
+void trace_use(TraceEvent& event, Handle tile, bool reads, bool writes) {
+  if (event.id > most_events) return;
+  TileHistory& history = trace().histories[tile];
+  if (history.writer > 0) (reads ? event.needs : event.after).push_back(history.writer);
+  if (!writes) return history.readers.push_back(event.id);
+  event.after.insert(event.after.end(), history.readers.begin(), history.readers.end());
+  history = {event.id};
+}
+
+void trace_forget(Handle tile) { trace().histories.erase(tile); }
+
+void record(TraceEvent&& event) noexcept {
+  const std::lock_guard lock(trace_mutex);
+  if (tracing() && ++trace().count <= most_events) insist([&] { trace().events.push_back(std::move(event)); });
+}
+
+void TraceSpan::end() noexcept {
+  static std::atomic<int> callers = 0;
+  if (own_lane_index < 0) own_lane_index = callers++ % 1000;
+  TraceEvent event{category_,    insist([&] { return std::string(name_); }), own_lane, 0, own_lane_index, start_,
+                   trace_clock()};
+  if (flops_ >= 0) {
+    trace_node(event);
+    event.flops = flops_;
   }
-  const int worker = starpu_worker_get_id();
-  record(name, starpu_worker_get_type(worker) == STARPU_CUDA_WORKER ? "gpu" : "cpu", worker, task.start_time);
+  record(std::move(event));
 }
 
-TraceSpan::~TraceSpan() {
-  if (enabled && start_ != 0) record(name_, "host", gettid(), start_);
+void set_lane(Lane lane, int index) {
+  own_lane = lane;
+  own_lane_index = index;
 }
 
-bool write_trace(const std::string& path) {
-  const std::lock_guard lock(mutex);
-  std::ofstream file(path);
-  file << fmt::format("{{\"traceEvents\":[\n{}\n]}}\n", fmt::join(events(), ",\n"));
-  return file.flush().good();
+void trace_as_rank(int rank, double behind) {
+  const std::lock_guard lock(trace_mutex);
+  trace().rank = rank;
+  trace().behind = behind;
+}
+
+std::string take_events() {
+  const std::lock_guard lock(trace_mutex);
+  write_events(trace());
+  return std::exchange(trace().text, {});
+}
+
+void add_events(const std::string& text) {
+  const std::lock_guard lock(trace_mutex);
+  trace().text += text;
+}
+
+void switch_trace(const std::string& path) {
+  const std::lock_guard lock(trace_mutex);
+  Trace& all = trace();
+  if (tracing() && all.rank == 0 && all.process == getpid()) write_file(all);
+  all = {.path = path, .rank = all.rank, .behind = all.behind};
+  last_node = 0;
+  trace_is_on = !path.empty();
 }
 
 }  // namespace tilery::runtime

@@ -7,23 +7,27 @@ if(TILERY_SANITIZE)
   add_compile_options(-O0 -g0 -fno-sanitize=all)
 endif()
 
-add_library(test-support OBJECT setups.cpp)
-target_include_directories(test-support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(test-support PUBLIC TILERY_CUDA=$<BOOL:${TILERY_CUDA}> TILERY_MPI=$<BOOL:${TILERY_MPI}>)
-target_link_libraries(test-support PUBLIC system_lapack GTest::gmock $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+add_library(test-setups STATIC setups.cpp)
+target_include_directories(test-setups PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(test-setups SYSTEM PUBLIC ${system_lapack_INCLUDE_DIRS})
+target_compile_definitions(test-setups PUBLIC TILERY_CUDA=$<BOOL:${TILERY_CUDA}> TILERY_MPI=$<BOOL:${TILERY_MPI}>)
+target_link_libraries(test-setups PUBLIC GTest::gmock $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+add_library(test-checks STATIC checks.cpp)
+target_link_libraries(test-checks PUBLIC test-setups system_lapack tilery)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/setups.cpp$")
+list(FILTER test_sources EXCLUDE REGEX "/(checks|setups).cpp$")
 add_executable(tilery-tests ${test_sources})
 set_target_properties(tilery-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
-target_link_libraries(tilery-tests PRIVATE test-support tilery-files GTest::gtest_main nlohmann_json::nlohmann_json)
+target_link_libraries(tilery-tests PRIVATE test-checks tilery-files GTest::gtest_main nlohmann_json::nlohmann_json)
 add_dependencies(tilery-tests tilery-cli tilery-bench tilery_lapack)
 
 add_test(NAME all COMMAND tilery-tests --gtest_brief=1)
 
 # The library's own objects, with the linker routing their allocations and launches through tests/faults/injection.cpp.
+# They bring their own OpenBLAS, so this program cannot call the system's.
 add_executable(tilery-fault-tests faults/injection.cpp faults/faults_test.cpp)
-target_link_libraries(tilery-fault-tests PRIVATE tilery-objects test-support GTest::gtest_main)
+target_link_libraries(tilery-fault-tests PRIVATE tilery-objects test-setups GTest::gtest_main)
 target_link_options(tilery-fault-tests PRIVATE LINKER:--wrap=calloc,--wrap=starpu_init,--exclude-libs,ALL)
 if(TILERY_CUDA)
   target_sources(tilery-fault-tests PRIVATE faults/cuda_injection.cu)
@@ -33,6 +37,17 @@ if(TILERY_CUDA)
   endforeach()
 endif()
 add_test(NAME faults COMMAND tilery-fault-tests --gtest_brief=1)
+
+if(TILERY_MPI)
+  add_executable(tilery-distributed-tests distributed/distributed_test.cpp)
+  target_link_libraries(tilery-distributed-tests PRIVATE test-checks MPI::MPI_C)
+  foreach(ranks 1 2 3 4 6)
+    add_test(NAME ranks-${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --allow-run-as-root --bind-to none
+                                         -n ${ranks} $<TARGET_FILE:tilery-distributed-tests> --gtest_brief=1)
+    # Open MPI does not free all of its own memory.
+    set_tests_properties(ranks-${ranks} PROPERTIES TIMEOUT 600 ENVIRONMENT "OPENBLAS_NUM_THREADS=1;LSAN_OPTIONS=detect_leaks=0")
+  endforeach()
+endif()
 
 # Two host memories, the second of them small, give real transfers and eviction without a GPU.
 add_test(NAME two-memory-nodes COMMAND tilery-tests --gtest_brief=1 --gtest_filter=*Cpu*:TwoNodes.*)

@@ -1,5 +1,4 @@
 // How much memory Tilery takes, what it does with too little, and how it gives it back.
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -11,8 +10,6 @@ namespace tilery::test {
 namespace {
 
 constexpr Index mib = 1 << 20;
-
-bool sanitized() { return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr; }
 
 Index resident_bytes() {
   Index pages = 0;

@@ -75,18 +75,6 @@ TEST_F(OnTheGpu, SettingsChooseWorkersAndKernels) {
   EXPECT_GT(cost_of_lu({}, 2500).gpu_tasks, 0);
 }
 
-TEST_F(OnTheGpu, OperandsMayLieAnywhere) {
-  const std::array memories{Memory::pageable, Memory::pinned, Memory::device};
-  for (int mix = 0; mix < 2 * 27; ++mix) {
-    configure({.tile = mix < 27 ? 0 : 256});
-    const Array<double> a(Dense<double>(400, 320, 1), memories.at(mix % 3));
-    const Array<double> b(Dense<double>(320, 330, 2), memories.at(mix / 3 % 3));
-    const Array<double> c(Dense<double>(400, 330, nan), memories.at(mix / 9 % 3));
-    gemm(Op::none, Op::none, 1, a.lend(), b.lend(), 0, c.lend()).wait();
-    EXPECT_TRUE(same(c.get(), Dense<double>(400, 330, 640))) << mix;
-  }
-}
-
 TEST_F(OnTheGpu, CholeskyMovesOneTriangleOnce) {
   configure({.devices = Devices::gpu, .tile = 64});
   const Index tiles = 10 * 11 / 2;

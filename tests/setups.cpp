@@ -1,5 +1,7 @@
 #include "tests/setups.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -70,6 +72,8 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
 
 std::shared_ptr<void> copy_later(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { return nullptr; }
 #endif
+
+bool sanitized() { return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr; }
 
 Index thread_count() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());

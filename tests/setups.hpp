@@ -16,6 +16,7 @@ enum class Memory { pageable, pinned, device };
 bool has_gpu();
 Index free_gpu_bytes();
 Index thread_count();
+bool sanitized();
 std::shared_ptr<void> allocate(Memory memory, std::size_t bytes);
 void copy_bytes(void* to, const void* from, std::size_t bytes);
 /// Copies after a while, on a new non-blocking stream, which it gives.

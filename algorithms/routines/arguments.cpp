@@ -2,9 +2,28 @@
 
 #include <fmt/format.h>
 
-#include "runtime/region.hpp"
+#include "runtime/ranks.hpp"
 
 namespace tilery::algorithms {
+
+std::string Arguments::describe_view(const detail::View& view, const char* elements) {
+  const auto& layout = view.layout;
+  const std::string place = !layout             ? ""
+                            : layout->root >= 0 ? fmt::format(" on rank {}", layout->root)
+                                                : fmt::format(" in blocks of {} on {} x {} ranks", layout->ranks->block,
+                                                              layout->ranks->rows, layout->ranks->cols);
+  return fmt::format("{} x {} {}-byte {}{}{}{}", view.rows(), view.cols(), view.region.element, elements, place,
+                     view.transposed ? " transposed" : "", view.read_only && !layout ? " read-only" : "");
+}
+
+std::string Arguments::describe_number(std::complex<double> value) {
+  return value.imag() == 0 ? fmt::format("{}", value.real()) : fmt::format("{}{:+}i", value.real(), value.imag());
+}
+
+void Arguments::agree(std::initializer_list<std::string> descriptions) const {
+  ranks_->agree(routine_, fmt::format("{}", fmt::join(descriptions, ", ")));
+  if (!one_grid_) refuse("grid", "different for two operands", "the same Grid");
+}
 
 void Arguments::refuse(const char* name, std::string_view value, std::string_view rule) const {
   throw InvalidArgument(name, fmt::format("{}: {} is {}, but must be {}", routine_, name, value, rule));
@@ -49,7 +68,8 @@ Index Arguments::beside(Side side, Named a, Named b) const {
 void Arguments::disjoint(std::initializer_list<Named> matrices) const {
   for (const Named& later : matrices) {
     for (const Named* earlier = matrices.begin(); earlier != &later; ++earlier) {
-      if (!later.view.region.overlaps(earlier->view.region)) continue;
+      const bool here = later.view.region.overlaps(earlier->view.region);
+      if (!(ranks_ != nullptr ? ranks_->any(here) : here)) continue;
       throw InvalidArgument(later.name, fmt::format("{}: {} overlaps {}, but outputs must be disjoint", routine_,
                                                     later.name, earlier->name));
     }

@@ -19,6 +19,13 @@ class Arguments {
 
   explicit Arguments(const char* routine) : routine_(routine) {}
 
+  /// For a routine that takes distributed matrices. If there is one, all ranks first compare their arguments.
+  template <class... All>
+  Arguments(const char* routine, const All&... all) : routine_(routine) {
+    (find_ranks(all), ...);
+    if (ranks_ != nullptr) agree({describe(all)...});
+  }
+
   /// `rule` says where the size comes from, as in "square".
   void input(Named matrix, Index rows, Index cols, const char* rule) const;
   void output(Named matrix, Index rows, Index cols, const char* rule) const;
@@ -38,7 +45,35 @@ class Arguments {
   [[noreturn]] void refuse(Named matrix, std::string_view rule) const;
 
  private:
+  template <class T>
+  void find_ranks(const Matrix<T>& matrix) {
+    const auto& layout = matrix.view().layout;
+    if (layout && ranks_ == nullptr) ranks_ = layout->ranks.get();
+    one_grid_ &= !layout || layout->ranks.get() == ranks_;
+  }
+  static void find_ranks(const auto& /*other*/) {}
+
+  template <class T>
+  static std::string describe(const Matrix<T>& matrix) {
+    return describe_view(matrix.view(), std::is_same_v<T, Index> ? "integers"
+                                        : std::floating_point<T> ? "reals"
+                                                                 : "complex numbers");
+  }
+  template <class T>
+  static std::string describe(const T& value) {
+    if constexpr (Scalar<T>) {
+      return describe_number(value);
+    } else {
+      return std::to_string(static_cast<Index>(value));
+    }
+  }
+  static std::string describe_view(const detail::View& view, const char* elements);
+  static std::string describe_number(std::complex<double> value);
+  void agree(std::initializer_list<std::string> descriptions) const;
+
   const char* routine_;
+  runtime::Ranks* ranks_ = nullptr;
+  bool one_grid_ = true;
 };
 
 }  // namespace tilery::algorithms

@@ -53,7 +53,7 @@ Result rank_update(const char* routine, bool hermitian, Uplo uplo, Op op, T alph
 template <Scalar T, class Algorithm>
 Result triangular(const char* routine, Kind kind, Algorithm algorithm, Side side, Triangle triangle, Op op, T alpha,
                   const Matrix<T>& a, const Matrix<T>& b) {
-  const Arguments arguments(routine);
+  const Arguments arguments(routine, side, triangle.uplo, op, triangle.diag, alpha, a, b);
   const Index n = arguments.beside(side, {"a", a}, {"b", b});
   arguments.output({"b", b});
   const Apart matrix(a, b);
@@ -72,7 +72,7 @@ Result gemm(Op op_a, Op op_b, Value<T> alpha, const Matrix<T>& a, const Matrix<T
   const Index m = rows_of(op_a, a);
   const Index n = cols_of(op_b, b);
   const Index k = cols_of(op_a, a);
-  const Arguments arguments("gemm");
+  const Arguments arguments("gemm", op_a, op_b, alpha, a, b, beta, c);
   if (rows_of(op_b, b) != k) {
     arguments.input({"op(b)", op_b == Op::none ? b : b.transposed()}, k, n, "as many rows as op(a) has columns");
   }

@@ -9,8 +9,8 @@ namespace {
 
 template <Scalar T>
 Result combine(const char* routine, Op op, T alpha, const Matrix<T>& a, T beta, const Matrix<T>& b) {
-  Arguments(routine).output({"b", b}, rows_of(op, a), cols_of(op, a),
-                            op == Op::none ? "the size of a" : "the size of a, transposed");
+  Arguments(routine, op, alpha, a, beta, b)
+      .output({"b", b}, rows_of(op, a), cols_of(op, a), op == Op::none ? "the size of a" : "the size of a, transposed");
   const Apart source(a, b);
   Graph graph(routine, elementwise(b), {in(*source), scaled_by(beta, b)});
   codelets::blend(graph, adding(to_number(alpha), to_number(beta)), apply(op, graph.tiles(*source)), graph.tiles(b));
@@ -36,7 +36,7 @@ Result add(Op op, Value<T> alpha, const Matrix<T>& a, Value<T> beta, const Matri
 
 template <Scalar T>
 Result scale(Value<T> alpha, const Matrix<T>& a) {
-  Arguments("scale").output({"a", a});
+  Arguments("scale", alpha, a).output({"a", a});
   Graph graph("scale", elementwise(a), {scaled_by(alpha, a)});
   codelets::blend(graph, adding({}, to_number(alpha)), graph.tiles(a));
   return graph.finish();
@@ -44,7 +44,7 @@ Result scale(Value<T> alpha, const Matrix<T>& a) {
 
 template <Scalar T>
 Result shift_diagonal(Value<T> shift, const Matrix<T>& a) {
-  Arguments("shift_diagonal").output({"a", a});
+  Arguments("shift_diagonal", shift, a).output({"a", a});
   Graph graph("shift_diagonal", elementwise(a), {in_out(a)});
   auto shifting = setting(to_number(shift), on_diagonal);
   shifting.beta = {1};
@@ -54,7 +54,7 @@ Result shift_diagonal(Value<T> shift, const Matrix<T>& a) {
 
 template <Scalar T>
 void fill(const Matrix<T>& a, const Value<std::function<T(Index, Index)>>& element) {
-  const Arguments arguments("fill");
+  const Arguments arguments("fill", a, static_cast<bool>(element));
   arguments.output({"a", a});
   if (!element) arguments.refuse("element", "empty", "a function");
   constexpr Index flops_an_element = 1000;  // for the plan; as long as a call to exp takes
@@ -75,7 +75,7 @@ void fill(const Matrix<T>& a, const Value<std::function<T(Index, Index)>>& eleme
 
 template <Scalar T>
 Result fill_random(const Matrix<T>& a, std::uint64_t seed) {
-  Arguments("fill_random").output({"a", a});
+  Arguments("fill_random", a, seed).output({"a", a});
   Graph graph("fill_random", elementwise(a), {out(a)});
   codelets::fill_random(graph, seed, graph.tiles(a));
   return graph.finish();

@@ -17,8 +17,14 @@ MixedResult conclude(Graph& graph, const Refinement& refinement, const Matrix<T>
   const Result refined = graph.finish();
   if (refinement.fallback == Fallback::none) return {refined, refinement};
   refined.wait();  // throws if A or B is the output of a failed call
-  copy(b, x);
-  return {solve(), refinement};
+  try {
+    copy(b, x);
+    return {solve(), refinement};
+  } catch (const MachineError& error) {  // the refinement has written X already
+    throw MachineError(std::string(error.cause()));
+  } catch (const OutOfMemory&) {
+    throw std::bad_alloc();
+  }
 }
 
 }  // namespace

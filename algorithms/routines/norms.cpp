@@ -22,8 +22,7 @@ Real<T> measured(const char* routine, const runtime::Problem& problem, const Mat
 }
 
 template <Scalar T>
-runtime::Problem estimate(const char* routine, Norm which, const Matrix<T>& a, Real<T> norm_of_a) {
-  const Arguments arguments(routine);
+runtime::Problem estimate(const Arguments& arguments, Norm which, const Matrix<T>& a, Real<T> norm_of_a) {
   const Index n = arguments.square_input({"a", a});
   if (which != Norm::one && which != Norm::infinity) {
     arguments.refuse("norm", which == Norm::max ? "max" : "frobenius", "one or infinity");
@@ -36,6 +35,7 @@ runtime::Problem estimate(const char* routine, Norm which, const Matrix<T>& a, R
 
 template <Scalar T>
 Real<T> norm(Norm which, const Matrix<T>& a) {
+  const Arguments agreed("norm", which, a);
   return measured("norm", elementwise(a), a, [&](Graph& graph, auto tiles) {
     return matrix_norm(graph, which, Structure<Number<T>>::general(tiles));
   });
@@ -43,7 +43,7 @@ Real<T> norm(Norm which, const Matrix<T>& a) {
 
 template <Scalar T>
 Real<T> norm(Norm which, Uplo uplo, const Matrix<T>& a) {
-  Arguments("norm").square_input({"a", a});
+  Arguments("norm", which, uplo, a).square_input({"a", a});
   return measured("norm", elementwise(a), a, [&](Graph& graph, auto tiles) {
     return matrix_norm(graph, which, Structure<Number<T>>::hermitian(as_lower(uplo, tiles)));
   });
@@ -51,6 +51,7 @@ Real<T> norm(Norm which, Uplo uplo, const Matrix<T>& a) {
 
 template <Scalar T>
 Real<T> norm(Norm which, Uplo uplo, Diag diag, const Matrix<T>& a) {
+  const Arguments agreed("norm", which, uplo, diag, a);
   return measured("norm", elementwise(a), a, [&](Graph& graph, auto tiles) {
     return matrix_norm(graph, which, Structure<Number<T>>::triangular({uplo, diag}, tiles));
   });
@@ -68,30 +69,32 @@ T dot(const Matrix<T>& a, const Matrix<T>& b) {
 
 template <Scalar T>
 Real<T> gecon(Norm which, const Matrix<T>& a, Real<T> norm_of_a) {
-  return measured("gecon", estimate("gecon", which, a, norm_of_a), a, [&](Graph& graph, auto factors) {
-    return reciprocal_condition<Number<T>>(graph, which, a.rows(), norm_of_a,
-                                           [&](Op op, auto x) { solve_with_triangles(graph, op, factors, x); });
-  });
+  return measured(
+      "gecon", estimate({"gecon", which, a, norm_of_a}, which, a, norm_of_a), a, [&](Graph& graph, auto factors) {
+        return reciprocal_condition<Number<T>>(graph, which, a.rows(), norm_of_a,
+                                               [&](Op op, auto x) { solve_with_triangles(graph, op, factors, x); });
+      });
 }
 
 template <Scalar T>
 Real<T> pocon(Uplo uplo, const Matrix<T>& a, Real<T> norm_of_a) {
-  return measured("pocon", estimate("pocon", Norm::one, a, norm_of_a), a, [&](Graph& graph, auto factor) {
-    return reciprocal_condition<Number<T>>(graph, Norm::one, a.rows(), norm_of_a,
-                                           [&](Op, auto x) { cholesky_solve(graph, as_lower(uplo, factor), x); });
-  });
+  return measured(
+      "pocon", estimate({"pocon", uplo, a, norm_of_a}, Norm::one, a, norm_of_a), a, [&](Graph& graph, auto factor) {
+        return reciprocal_condition<Number<T>>(graph, Norm::one, a.rows(), norm_of_a,
+                                               [&](Op, auto x) { cholesky_solve(graph, as_lower(uplo, factor), x); });
+      });
 }
 
 template <Scalar T>
 Real<T> trcon(Norm which, Uplo uplo, Diag diag, const Matrix<T>& a) {
-  return measured("trcon", estimate("trcon", which, a, 0), a, [&](Graph& graph, auto tiles) {
+  return measured("trcon", estimate({"trcon", which, uplo, diag, a}, which, a, 0), a, [&](Graph& graph, auto tiles) {
     return reciprocal_condition(graph, which, {uplo, diag}, tiles);
   });
 }
 
 template <Scalar T>
 LogDeterminant<T> logdet(const Matrix<T>& a, const Pivots& pivots) {
-  const Arguments arguments("logdet");
+  const Arguments arguments("logdet", a, pivots);
   const Index n = arguments.square_input({"a", a});
   arguments.input({"pivots", pivots}, n, 1, one_a_step);
   Graph graph("logdet", elementwise(a), {in(a), in(pivots)});
@@ -105,7 +108,7 @@ LogDeterminant<T> logdet(const Matrix<T>& a, const Pivots& pivots) {
 
 template <Scalar T>
 LogDeterminant<T> logdet(const Matrix<T>& cholesky_factor) {
-  Arguments("logdet").square_input({"a", cholesky_factor});
+  Arguments("logdet", cholesky_factor).square_input({"a", cholesky_factor});
   Graph graph("logdet", elementwise(cholesky_factor), {in(cholesky_factor)});
   const auto half = graph.finish(diagonal_product(graph, graph.tiles(cholesky_factor)));
   return {half.sign == Wide<T>{0} ? T{0} : T{1}, static_cast<Real<T>>(2 * half.log_abs)};

@@ -39,7 +39,7 @@ runtime::Operand scaled_by(Value<T> beta, const Matrix<T>& c) {
 
 template <Scalar T>
 Matrix<T> clone(const Matrix<T>& a) {
-  Matrix<T> result(a.rows(), a.cols());
+  Matrix<T> result(runtime::allocate_like(a.view()));
   copy(a, result);
   return result;
 }
@@ -56,7 +56,7 @@ class Apart {
  public:
   template <class... Outputs>
   explicit Apart(const Matrix<T>& input, const Outputs&... outputs) : input_(input) {
-    if ((input.view().region.overlaps(outputs.view().region) || ...)) snapshot_ = clone(input);
+    if ((runtime::overlap(input.view(), outputs.view()) || ...)) snapshot_ = clone(input);
   }
 
   const Matrix<T>& operator*() const { return snapshot_ ? *snapshot_ : input_; }

@@ -9,7 +9,7 @@ using namespace algorithms;  // NOLINT(google-build-using-namespace)
 
 template <Scalar T>
 Result trtrs(Uplo uplo, Op op, Diag diag, const Matrix<T>& a, const Matrix<T>& b) {
-  const Arguments arguments("trtrs");
+  const Arguments arguments("trtrs", uplo, op, diag, a, b);
   const Index n = arguments.square_input({"a", a});
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);
   const Apart matrix(a, b);
@@ -21,7 +21,7 @@ Result trtrs(Uplo uplo, Op op, Diag diag, const Matrix<T>& a, const Matrix<T>& b
 
 template <Scalar T>
 Result potrf(Uplo uplo, const Matrix<T>& a) {
-  const Index n = Arguments("potrf").square_output({"a", a});
+  const Index n = Arguments("potrf", uplo, a).square_output({"a", a});
   Graph graph("potrf", {Kind::cholesky, n, flops<T>(n, n, n) / 3}, {in_out(a)});
   cholesky(graph, as_lower(uplo, graph.tiles(a)));
   return graph.finish();
@@ -29,7 +29,7 @@ Result potrf(Uplo uplo, const Matrix<T>& a) {
 
 template <Scalar T>
 Result potrs(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b) {
-  const Arguments arguments("potrs");
+  const Arguments arguments("potrs", uplo, a, b);
   const Index n = arguments.square_input({"a", a});
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);
   const Apart factor(a, b);
@@ -40,7 +40,7 @@ Result potrs(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b) {
 
 template <Scalar T>
 Result posv(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b) {
-  const Arguments arguments("posv");
+  const Arguments arguments("posv", uplo, a, b);
   const Index n = arguments.square_output({"a", a});
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);
   arguments.disjoint({{"a", a}, {"b", b}});
@@ -54,7 +54,7 @@ Result posv(Uplo uplo, const Matrix<T>& a, const Matrix<T>& b) {
 template <Scalar T>
 Result getrf(const Matrix<T>& a, const Pivots& pivots) {
   const Index steps = std::min(a.rows(), a.cols());
-  const Arguments arguments("getrf");
+  const Arguments arguments("getrf", a, pivots);
   arguments.output({"a", a});
   arguments.output({"pivots", pivots}, steps, 1, one_a_step);
   arguments.disjoint({{"a", a}, {"pivots", pivots}});
@@ -65,7 +65,7 @@ Result getrf(const Matrix<T>& a, const Pivots& pivots) {
 
 template <Scalar T>
 Result getrs(Op op, const Matrix<T>& a, const Pivots& pivots, const Matrix<T>& b) {
-  const Arguments arguments("getrs");
+  const Arguments arguments("getrs", op, a, pivots, b);
   const Index n = arguments.square_input({"a", a});
   arguments.input({"pivots", pivots}, n, 1, one_a_step);
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);
@@ -79,7 +79,7 @@ Result getrs(Op op, const Matrix<T>& a, const Pivots& pivots, const Matrix<T>& b
 
 template <Scalar T>
 Result gesv(const Matrix<T>& a, const Pivots& pivots, const Matrix<T>& b) {
-  const Arguments arguments("gesv");
+  const Arguments arguments("gesv", a, pivots, b);
   const Index n = arguments.square_output({"a", a});
   arguments.output({"pivots", pivots}, n, 1, one_a_step);
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);

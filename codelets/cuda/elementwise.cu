@@ -30,6 +30,17 @@ struct RandomFill {
   }
 };
 
+template <class T>
+struct RowMove {
+  bool extracts;
+  const int* rows;
+  Pieces<T> a;
+  __device__ void operator()(int row, int col, T, T held, T* in_buffer) const {
+    T& in_matrix = a(rows[row], col);
+    extracts ? * in_buffer = in_matrix : in_matrix = held;
+  }
+};
+
 template <class Repair, class T>
 struct Repairing {
   Repair how;
@@ -62,16 +73,27 @@ void bodies::fill_random(GpuWorker& on, std::uint64_t seed, Index row, Index col
   cuda::for_each_element(on, everywhere, false, a, false, a, cuda::RandomFill<T>{seed, row, col});
 }
 
+template <class T>
+void bodies::move_rows(GpuWorker& on, bool extracts, const std::vector<int>& rows, Block<T> a, Block<T> buffer) {
+  const runtime::ScratchScope scope(on);
+  int* list = on.scratch<int>(buffer.rows);
+  cuda::check(cudaMemcpyAsync(list, rows.data(), rows.size() * sizeof(int), cudaMemcpyHostToDevice, on.stream),
+              "sending a list of rows");
+  cuda::for_each_element(on, everywhere, false, buffer, !extracts, buffer,
+                         cuda::RowMove<T>{extracts, list, cuda::make_pieces(on, a)});
+}
+
 template <class Repair, class T>
 void bodies::repair(GpuWorker& on, const Repair& how, Band band, Block<T> c) {
   cuda::for_each_element(on, band, false, c, false, c, cuda::Repairing<Repair, T>{how, c.down(), c.conjugated});
 }
 
-#define INSTANTIATE(T)                                                               \
-  template void bodies::blend(GpuWorker&, Blend<Wide<T>>, Block<T>, Block<T>);       \
-  template void bodies::scale_rows(GpuWorker&, Block<T>, Block<T>);                  \
-  template void bodies::repair(GpuWorker&, const ProductRepair<T>&, Band, Block<T>); \
-  template void bodies::repair(GpuWorker&, const InverseRepair<T>&, Band, Block<T>); \
+#define INSTANTIATE(T)                                                                            \
+  template void bodies::blend(GpuWorker&, Blend<Wide<T>>, Block<T>, Block<T>);                    \
+  template void bodies::scale_rows(GpuWorker&, Block<T>, Block<T>);                               \
+  template void bodies::repair(GpuWorker&, const ProductRepair<T>&, Band, Block<T>);              \
+  template void bodies::repair(GpuWorker&, const InverseRepair<T>&, Band, Block<T>);              \
+  template void bodies::move_rows(GpuWorker&, bool, const std::vector<int>&, Block<T>, Block<T>); \
   template void bodies::fill_random(GpuWorker&, std::uint64_t, Index, Index, Block<T>);
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 

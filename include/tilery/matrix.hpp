@@ -8,6 +8,10 @@
 #include "tilery/types.hpp"
 
 namespace tilery {
+namespace runtime {
+class Ranks;
+}
+
 namespace detail {
 
 /// A rectangle of column-major memory.
@@ -24,18 +28,30 @@ struct TILERY_API Region {
 
 class Storage;
 
+/// Of a distributed matrix, as it is stored.
+struct Layout {
+  std::shared_ptr<runtime::Ranks> ranks;
+  Index rows = 0, cols = 0;
+  int root = -1;  // holds it all; else it is block-cyclic
+};
+
 /// What a Matrix is, whatever its type.
 struct TILERY_API View {
   std::shared_ptr<Storage> storage;
   Region region;
   bool transposed = false;
   bool read_only = false;
+  std::shared_ptr<const Layout> layout{};  // if there is one, the region is this rank's share
 
   static View allocate(Index rows, Index cols, Index element);
   static View borrow(const Region& region, bool read_only);
 
-  [[nodiscard]] Index rows() const { return transposed ? region.cols : region.rows; }
-  [[nodiscard]] Index cols() const { return transposed ? region.rows : region.cols; }
+  [[nodiscard]] Index side(bool stored_rows) const {
+    if (layout) return stored_rows ? layout->rows : layout->cols;
+    return stored_rows ? region.rows : region.cols;
+  }
+  [[nodiscard]] Index rows() const { return side(!transposed); }
+  [[nodiscard]] Index cols() const { return side(transposed); }
   [[nodiscard]] View block(Index row, Index col, Index height, Index width) const;
   void wait() const;
   void read(Index row, Index col, void* value) const;

@@ -17,6 +17,7 @@ struct Statistics {
   Index gpu_tasks = 0;
   Index vendor_calls = 0;  ///< calls to cuBLAS
   Index bytes_moved = 0;   ///< between memories
+  Index bytes_sent = 0;    ///< to other ranks
   double flops = 0;        ///< of the tasks of graphs that have ended, by their cost models
 };
 

@@ -23,6 +23,13 @@ enum class Placement {
   columns,    ///< all memories own groups of tile columns in turn, as several GPUs do; for testing
 };
 
+/// Ours, and for experiments StarPU's own.
+enum class Policy { tilery, eager, prio, lws, dmda, dmdas };
+
+/// As in the environment.
+TILERY_API const char* name_of(Devices devices);
+TILERY_API const char* name_of(Policy policy);
+
 struct TILERY_API Settings {
   Devices devices = Devices::all;         ///< TILERY_DEVICES: where compute tasks may run
   Index tile = 0;                         ///< TILERY_TILE: forces this tile size and a task graph; 0 chooses
@@ -30,9 +37,12 @@ struct TILERY_API Settings {
   Kernels kernels = Kernels::tuned;       ///< TILERY_KERNELS
   Placement placement = Placement::cost;  ///< TILERY_PLACEMENT
   Index gemm_sms = 0;                     ///< TILERY_GEMM_SMS: holds our gemm to this many SMs; 0 is all
-  std::vector<int> gpus;  ///< TILERY_GPUS: those that work on host operands, by CUDA's numbers; none is all
-  std::string trace;      ///< TILERY_TRACE: a file that gets the tasks' timeline at exit
-  bool stats = false;     ///< TILERY_STATS: prints the counts of tasks at exit
+  Index workers = 0;                      ///< TILERY_WORKERS: the most cores to use; 0 is all
+  Index lookahead = 1;  ///< TILERY_LOOKAHEAD: the tile columns that a factorization updates ahead of the rest
+  Policy policy = Policy::tilery;  ///< TILERY_POLICY
+  std::vector<int> gpus;           ///< TILERY_GPUS: those that work on host operands, by CUDA's numbers; none is all
+  std::string trace;               ///< TILERY_TRACE: a file that gets the trace, at exit or when this changes
+  bool stats = false;              ///< TILERY_STATS: prints the counts of tasks at exit
 
   /// Sets one value as its environment variable would: set("TILERY_GPU_MEMORY", "2GiB").
   void set(std::string_view name, std::string_view value);

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "interfaces/cli/cluster.hpp"
 #include "interfaces/cli/factor.hpp"
 #include "interfaces/cli/formats.hpp"
 #include "interfaces/cli/solve.hpp"
@@ -140,21 +141,24 @@ int run(int argc, char** argv) {
   return success;
 }
 
+int run_and_report(int argc, char** argv) {
+  try {
+    const int code = run(argc, argv);
+    return std::fflush(stdout) == 0 && std::ferror(stdout) == 0
+               ? code
+               : fail(machine_failure, "cannot write to standard output");
+  } catch (const MachineError& error) {
+    return fail(machine_failure, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(machine_failure, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(bad_input, error.what());
+  }
+}
+
 }  // namespace
 }  // namespace tilery::cli
 
 int main(int argc, char** argv) {
-  namespace cli = tilery::cli;
-  try {
-    const int code = cli::run(argc, argv);
-    return std::fflush(stdout) == 0 && std::ferror(stdout) == 0
-               ? code
-               : cli::fail(cli::machine_failure, "cannot write to standard output");
-  } catch (const tilery::MachineError& error) {
-    return cli::fail(cli::machine_failure, error.what());
-  } catch (const std::bad_alloc&) {
-    return cli::fail(cli::machine_failure, "out of memory");
-  } catch (const std::exception& error) {
-    return cli::fail(cli::bad_input, error.what());
-  }
+  return tilery::cli::run_on_first_rank([&] { return tilery::cli::run_and_report(argc, argv); });
 }

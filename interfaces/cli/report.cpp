@@ -46,6 +46,7 @@ std::string Report::text() const {
     lines += fmt::format("log|det|   {:.15g} (sign {:.6g}{})\n", determinant->log_abs, determinant->sign.real(),
                          complex ? fmt::format("{:+.6g}i", determinant->sign.imag()) : "");
   }
+  if (ranks > 1) lines += fmt::format("ranks      {}\n", ranks);
   return lines +
          fmt::format("time       {:.3g} s\ntasks      {} cpu, {} gpu\n", seconds, tasks.cpu_tasks, tasks.gpu_tasks);
 }
@@ -61,6 +62,7 @@ std::string Report::json() const {
               {"logabsdet", nullptr},
               {"sign", nullptr},
               {"seconds", seconds},
+              {"ranks", ranks},
               {"tasks", {{"cpu", tasks.cpu_tasks}, {"gpu", tasks.gpu_tasks}}}};
   if (determinant) {
     const auto& [sign, log_abs] = *determinant;

@@ -20,13 +20,14 @@ struct Report {
   std::optional<LogDeterminant<Complex>> determinant;
   double seconds = 0;  // of factoring and solving, with start-up, copies and a failed Cholesky
   Statistics tasks;
+  int ranks = 1;  // that did the work
 
   /// Waits for the call, and records its info, time and tasks.
   void run(const char* name, const std::function<Result()>& call);
 
   template <class T>
-  void set_determinant(const LogDeterminant<T>& found, double log_of_scale = 0) {
-    if (std::isfinite(std::abs(found.sign))) determinant = {found.sign, found.log_abs - log_of_scale};
+  void set_determinant(const LogDeterminant<T>& found) {
+    if (std::isfinite(std::abs(found.sign))) determinant = {found.sign, found.log_abs};
   }
 
   /// Why the matrix is of no use, or nothing.

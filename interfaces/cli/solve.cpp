@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "interfaces/cli/cluster.hpp"
 #include "interfaces/cli/equilibration.hpp"
 
 namespace tilery::cli {
@@ -46,45 +47,26 @@ class Attempt {
         b_(std::max(a.rows(), a.cols()), b.cols(),
            [&](Index i, Index j) { return i < b.rows() ? scales_.apply(scales_.rows[i], b(i, j)) : T{}; }) {}
 
-  bool cholesky(const Dense<T>& x) {
-    const double size = norm(Norm::one, a_.matrix());
-    if (!run("cholesky", x, [&] { return posv(Uplo::lower, a_.matrix(), b_.matrix()); })) return false;
-    report_.rcond = pocon(Uplo::lower, a_.matrix(), size);
-    set_determinant(logdet(a_.matrix()));
-    return true;
-  }
-
-  void lu(const Dense<T>& x) {
-    const double size = norm(Norm::one, a_.matrix());
-    const Pivots pivots(a_.rows(), 1);
-    if (!run("lu", x, [&] { return gesv(a_.matrix(), pivots, b_.matrix()); })) {
-      return set_determinant({0, -std::numeric_limits<double>::infinity()});
-    }
-    report_.rcond = gecon(Norm::one, a_.matrix(), size);
-    set_determinant(logdet(a_.matrix(), pivots));
+  bool square(bool cholesky, const Dense<T>& x) {
+    solve_on_all_ranks(report_, cholesky, a_.matrix(), b_.matrix());
+    if (report_.determinant) report_.determinant->log_abs -= scales_.log_of_product();
+    return unscale(x);
   }
 
   void qr(const Dense<T>& x) {
-    if (!run("qr", x, [&] { return gels(Op::none, a_.matrix(), b_.matrix()); })) return;
+    report_.run("qr", [&] { return gels(Op::none, a_.matrix(), b_.matrix()); });
+    if (!unscale(x)) return;
     const Index order = std::min(a_.rows(), a_.cols());
     report_.rcond = trcon(Norm::one, a_.rows() > a_.cols() ? Uplo::upper : Uplo::lower, Diag::non_unit,
                           a_.matrix().block(0, 0, order, order));
   }
 
  private:
-  template <class Call>
-  bool run(const char* method, const Dense<T>& x, Call call) {
-    report_.run(method, [&] {
-      Result result = call();
-      static_cast<void>(result.info());
-      b_.matrix().wait();
-      return result;
-    });
+  [[nodiscard]] bool unscale(const Dense<T>& x) const {
+    b_.matrix().wait();
     x.for_each([&](Index i, Index j) { x(i, j) = scales_.apply(scales_.cols[i], b_(i, j)); });
     return report_.info == 0;
   }
-
-  void set_determinant(const LogDeterminant<T>& scaled) { report_.set_determinant(scaled, scales_.log_of_product()); }
 
   Report& report_;
   Equilibration scales_;
@@ -110,8 +92,8 @@ Report solve(const Dense<T>& a, const Dense<T>& b, const Dense<T>& x) {
   if (a.rows() != a.cols()) {
     // Scaling the longer side would change which solution is the best.
     Attempt(report, a, b, Equilibration::general(a, a.rows() < a.cols(), a.rows() > a.cols())).qr(x);
-  } else if (!may_be_positive_definite(a) || !Attempt(report, a, b, Equilibration::hermitian(a)).cholesky(x)) {
-    Attempt(report, a, b, Equilibration::general(a, true, true)).lu(x);
+  } else if (!may_be_positive_definite(a) || !Attempt(report, a, b, Equilibration::hermitian(a)).square(true, x)) {
+    Attempt(report, a, b, Equilibration::general(a, true, true)).square(false, x);
   }
   if (report.info == 0) report.residual = backward_error(a, x, b);
   return report;

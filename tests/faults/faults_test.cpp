@@ -194,7 +194,7 @@ TEST_F(GpuFaults, PoisonIsNeverSuccess) {
         gemm(Op::none, Op::none, 1, ones, ones, 0, resident).wait();
 
         configure({.devices = Devices::gpu, .tile = tile});
-        const auto a = Doubles::definite(200), b = Doubles::random(200, 2);
+        const auto a = Doubles::definite(200), b = a.block(0, 0, 200, 2);
         auto factors = a, x = b;
         const auto solve = [&] {
           return tilery_dgesv(200, 2, factors.values.data(), 200, pivots.data(), x.values.data(), 200);
@@ -209,7 +209,7 @@ TEST_F(GpuFaults, PoisonIsNeverSuccess) {
         factors = a;
         x = b;
         EXPECT_EQ(solve(), 0) << tilery_last_error();
-        return solves(a, x, b) && content(ones) == Doubles(300, 300, 1);
+        return close(x, Doubles::identity(200).block(0, 0, 200, 2), 200, 1) && content(ones) == Doubles(300, 300, 1);
       });
     }
   }
