@@ -100,6 +100,7 @@ int run(const Options& options, bool speaks, char** argv) {
   Output output(options, speaks);
   int status = 0;
   if (rank_count() == 0 && !options.ranks.empty()) {
+    tilery::configure({});  // the trace is the ranks' to write
     for (const int ranks : options.ranks) status = std::max(status, run_under_mpirun(ranks, argv, "--continue"));
     return status;
   }

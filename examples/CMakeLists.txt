@@ -4,3 +4,7 @@ foreach(example solve.c chain.cpp gaussian_process.cpp heat.cpp boundary_element
   add_executable(example-${name} ${example})
   target_link_libraries(example-${name} PRIVATE Tilery::tilery)
 endforeach()
+if(TILERY_MPI)
+  add_executable(example-cluster cluster.cpp)
+  target_link_libraries(example-cluster PRIVATE Tilery::tilery MPI::MPI_C)
+endif()

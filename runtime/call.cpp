@@ -95,9 +95,9 @@ void Call::arrive() {
   }
 }
 
-void Call::wait() const {
+void Call::wait(bool polls) const {
   const auto deadline = std::chrono::steady_clock::now() + polling_time;
-  while (!done_ && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  while (polls && !done_ && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
   done_.wait(false);
 }
 

@@ -59,7 +59,7 @@ class Call : public std::enable_shared_from_this<Call> {
   [[nodiscard]] bool doomed() const;
 
   [[nodiscard]] bool done() const { return done_; }
-  void wait() const;
+  void wait(bool polls = true) const;
   /// Null, or the failure. Final once the call is done.
   [[nodiscard]] Failure* failure() const { return doomed_ ? failure_.get() : nullptr; }
 

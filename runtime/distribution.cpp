@@ -1,14 +1,13 @@
 #include "runtime/distribution.hpp"
 
 #include <cstring>
-#include <thread>
 
 #include "runtime/message.hpp"
 
 namespace tilery::runtime {
 namespace {
 
-const std::size_t open_epochs = 3;  // beside the present one; two steps of LU, for its look-ahead
+constexpr std::size_t open_epochs = 4;  // the present one, and two steps of LU, for its look-ahead
 
 Range stored_rows(const RawTiles& tiles) { return tiles.transposed ? tiles.cols : tiles.rows; }
 Range stored_cols(const RawTiles& tiles) { return tiles.transposed ? tiles.rows : tiles.cols; }
@@ -22,12 +21,6 @@ RawTiles with_tiles(RawTiles view, Tiling* tiling, Range rows, Range cols) {
 }
 
 std::shared_ptr<Tiling> unowned(Tiling& tiling) { return {std::shared_ptr<void>(), &tiling}; }
-
-void wait_until_gone(const std::weak_ptr<void>& token) {
-  for (int nap = 20; !token.expired(); nap = std::min(nap + 20, 500)) {
-    std::this_thread::sleep_for(std::chrono::microseconds(nap));
-  }
-}
 
 Step copy_step(const RawTiles& from, const RawTiles& to) {
   const auto body = [element = to.tiling->region().element](CpuWorker& /*on*/, const RawBlock* blocks) {
@@ -77,20 +70,21 @@ Distribution::Distribution(Ranks& ranks, Call& call, Index longest_side, std::fu
       submit_(std::move(submit)),
       budget_(2 * std::max<Index>(2, divide_up(longest_side, ranks.block * std::min(ranks.rows, ranks.cols))) *
               ranks.block * ranks.block),
-      loaded_(ranks.network->size()),
-      token_(std::make_shared<char>()) {
+      loaded_(ranks.network->size()) {
+  open_epoch();
   ranks_.network->start_messages();
 }
 
 Distribution::~Distribution() {
-  drain();
+  token_.reset();
+  for (const auto& end : epoch_ends_) end.wait();
   ranks_.network->stop_messages();
 }
 
-void Distribution::drain() {
-  for (const auto& earlier : earlier_tokens_) wait_until_gone(earlier);
-  const std::weak_ptr<void> last = std::exchange(token_, nullptr);
-  wait_until_gone(last);
+void Distribution::open_epoch() {
+  const auto end = std::make_shared<std::promise<void>>();
+  epoch_ends_.push_back(end->get_future());
+  token_ = {nullptr, [end](void*) { end->set_value(); }};
 }
 
 Tiling& Distribution::add_operand(const View& view, Tiling& local) { return matrices_.emplace_back(view, local).whole; }
@@ -246,7 +240,7 @@ RawTiles Distribution::part(const RawTiles& column, Index rows) {
 
 std::shared_ptr<Tiling> Distribution::temporary(Index rows, Index cols, Index element, bool one_handle) const {
   return insist([&] {
-    const std::shared_ptr<std::byte[]> memory(new std::byte[rows * cols * element]);
+    const std::shared_ptr<std::byte> memory = ranks_.buffers->take(rows * cols * element);
     return std::make_shared<Tiling>(Region{memory.get(), rows, cols, rows, element},
                                     TileShape{one_handle ? std::max(rows, cols) : ranks_.block}, Location{}, memory);
   });
@@ -269,8 +263,8 @@ void Distribution::begin_epoch_if_due() {
   // them.
   for (Index& loaded : loaded_) loaded = std::clamp(loaded, epoch_ * budget_, (epoch_ + 1) * budget_);
   ++epoch_;
-  earlier_tokens_.push_back(std::exchange(token_, std::make_shared<char>()));
-  for (; earlier_tokens_.size() > open_epochs; earlier_tokens_.pop_front()) wait_until_gone(earlier_tokens_.front());
+  open_epoch();
+  for (; epoch_ends_.size() > open_epochs; epoch_ends_.pop_front()) epoch_ends_.front().wait();
   ranks_.network->exchange("", true);
 }
 

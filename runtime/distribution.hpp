@@ -8,6 +8,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 #include <unordered_map>
 
 #include "runtime/ranks.hpp"
@@ -49,9 +50,6 @@ class Distribution {
   /// For all ranks to call; `tiling` counts only on the two ends.
   void transfer(int from, int to, const std::shared_ptr<Tiling>& tiling, Index index = 0);
 
-  /// Waits for all that has been submitted.
-  void drain();
-
  private:
   struct Copy {
     int rank;
@@ -87,6 +85,7 @@ class Distribution {
                   bool back);
   void drop_copies(Spread& matrix, const RawTiles& tiles);
   void load(int rank, Index elements);
+  void open_epoch();
   void begin_epoch_if_due();
 
   Ranks& ranks_;
@@ -100,7 +99,7 @@ class Distribution {
   Index epoch_ = 0;
   bool epoch_is_due_ = false;
   std::shared_ptr<void> token_;  // held by the epoch's tasks and messages
-  std::deque<std::weak_ptr<void>> earlier_tokens_;
+  std::deque<std::future<void>> epoch_ends_;
 };
 
 }  // namespace tilery::runtime

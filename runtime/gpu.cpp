@@ -20,6 +20,10 @@ extern "C" cudaStream_t starpu_cuda_get_out_transfer_stream(unsigned node);
 namespace tilery::runtime {
 namespace {
 
+cudaStream_t transfer_stream(unsigned node, bool upload) {
+  return upload ? starpu_cuda_get_in_transfer_stream(node) : starpu_cuda_get_out_transfer_stream(node);
+}
+
 Card describe(int device) {
   const auto attribute = [&](cudaDeviceAttr name) {
     int value = 0;
@@ -55,8 +59,12 @@ class CudaGpu final : public Gpu {
   [[nodiscard]] double rate() const override { return rate_; }
   TilePool& pool() override { return pool_; }
 
-  bool stage(const Transfer& transfer, int* pending) override {
-    if (transfer.width * transfer.cols <= CopyThreads::small_bytes && copy_threads_.idle()) return false;
+  bool stage(const Transfer& transfer, unsigned node, int* pending) override {
+    // A copy of pageable memory blocks the launching thread until the copies before it have ended.
+    if (transfer.width * transfer.cols <= CopyThreads::small_bytes && copy_threads_.idle() &&
+        cudaStreamQuery(transfer_stream(node, transfer.upload)) == cudaSuccess) {
+      return false;
+    }
     copy_threads_.start(transfer, pending);
     return true;
   }
@@ -82,8 +90,7 @@ class CudaGpu final : public Gpu {
   }
 
   void time_copy(unsigned node, bool upload, Index bytes) noexcept override {
-    clock_.finish_copy(upload, bytes,
-                       (upload ? starpu_cuda_get_in_transfer_stream : starpu_cuda_get_out_transfer_stream)(node));
+    clock_.finish_copy(upload, bytes, transfer_stream(node, upload));
   }
 
   void read_clock() noexcept override try {

@@ -74,7 +74,7 @@ class Gpu {
 
   /// Hands a transfer to the copy threads, which bring `pending` back to zero. Declines one that is better done at
   /// once.
-  virtual bool stage(const Transfer& transfer, int* pending) = 0;
+  virtual bool stage(const Transfer& transfer, unsigned node, int* pending) = 0;
 
   /// The calling StarPU worker's stream, ready for one more body.
   virtual GpuWorker& worker() = 0;

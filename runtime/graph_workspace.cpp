@@ -29,7 +29,7 @@ void Graph::bring_to_host(const RawUse& use) {
   Call::chore([&](Call& arrival) {
     use.tiles.for_each(
         [&](Index, Index, Index index) { send_home(arrival, use.tiles.tiling->handle(index), host_node, use.access); });
-  })->wait();
+  })->wait(distribution_ == nullptr);  // a rank may have just one core
 }
 
 void Graph::visit_block(const RawUse& use, const std::function<void(const RawBlock&)>& visit) {

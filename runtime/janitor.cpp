@@ -2,22 +2,7 @@
 
 #include <starpu.h>
 
-#include <algorithm>
-
 namespace tilery::runtime {
-namespace {
-
-bool touches_gpu(Handle handle, const std::vector<Node>& nodes) {
-  return std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) {
-    int allocated = 0;
-    int requested = 0;
-    if (node.gpu != nullptr)
-      starpu_data_query_status(handle, static_cast<int>(node.id), &allocated, nullptr, &requested);
-    return allocated != 0 || requested != 0;
-  });
-}
-
-}  // namespace
 
 Janitor::Janitor(Scheduler& scheduler) : scheduler_(scheduler), thread_([this] { serve(); }) {}
 
@@ -46,12 +31,7 @@ void Janitor::serve() {
     jobs_.pop_front();
     lock.unlock();
     {
-      // A transfer that StarPU began by itself must be able to end.
-      const Scheduler::Activity awake(
-          scheduler_,
-          std::any_of(job.handles.begin(), job.handles.end(),
-                      [&](Handle handle) { return handle != nullptr && touches_gpu(handle, scheduler_.nodes()); }) ||
-              0);
+      const Scheduler::Activity awake(scheduler_, true);  // a transfer that StarPU began by itself must be able to end
       for (Handle handle : job.handles) {
         if (handle != nullptr) starpu_data_unregister_no_coherency(handle);
       }

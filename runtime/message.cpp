@@ -9,7 +9,7 @@ namespace {
 void deliver(void* argument) {
   std::unique_ptr<Message> message(static_cast<Message*>(argument));
   if (message->event) {
-    message->event->start = tile_on(message->tiling->handle(message->index), host_node).packed_at;
+    message->event->start = tile_on(message->tiling->handle(message->index), host_node).message_start;
     message->event->end = trace_clock();
     record(std::move(*message->event));
   }

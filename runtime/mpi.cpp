@@ -6,6 +6,7 @@
 
 #include "runtime/machine.hpp"
 #include "runtime/network.hpp"
+#include "runtime/tile_interface.hpp"
 
 #pragma weak MPI_Abort
 #pragma weak MPI_Comm_dup
@@ -20,6 +21,10 @@
 #pragma weak MPI_Igatherv
 #pragma weak MPI_Query_thread
 #pragma weak MPI_Test
+#pragma weak MPI_Type_commit
+#pragma weak MPI_Type_create_hvector
+#pragma weak MPI_Type_free
+#pragma weak ompi_mpi_byte
 #pragma weak ompi_mpi_char
 #pragma weak ompi_mpi_errors_are_fatal
 #pragma weak ompi_mpi_int
@@ -35,11 +40,28 @@ bool finalized() {
 
 // MPI_Wait would spin on a core that a worker needs.
 void wait_for(MPI_Request& request) {
-  constexpr int eager_polls = 100;
+  constexpr int eager_polls = 50;
   int done = 0;
   for (int poll = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0; ++poll) {
-    if (poll >= eager_polls) std::this_thread::sleep_for(std::chrono::microseconds(std::min(poll, 500)));
+    if (poll >= eager_polls)
+      std::this_thread::sleep_for(std::chrono::microseconds(std::min(10 * (poll - eager_polls), 1000)));
   }
+}
+
+// MPI reads and writes a tile where it lies.
+int describe_tile(Handle handle, unsigned node, MPI_Datatype* type) {
+  const TileCopy& tile = tile_on(handle, node);
+  MPI_Type_create_hvector(static_cast<int>(tile.cols), static_cast<int>(tile.width), tile.pitch, MPI_BYTE, type);
+  return MPI_Type_commit(type);
+}
+
+// StarPU-MPI's thread shares the cores with the workers. While they have tasks it looks only now and then, except that
+// a message on its way needs both of its ends to be awake.
+int microseconds_to_nap(double idle, int in_flight) {
+  constexpr int brief = 20, long_while = 200;
+  if (in_flight != 0) return idle < long_while ? 0 : brief / 2;
+  if (idle < brief) return 0;
+  return Machine::running()->scheduler().cores_have_work() ? long_while : brief;
 }
 
 // An error of MPI itself ends the job, so no status is checked here.
@@ -87,7 +109,10 @@ class MpiNetwork final : public Network {
 
   void start_messages() override {
     const SignalsBlocked blocked;
+    starpu_mpi_nap_hook = microseconds_to_nap;
     starpu_mpi_init_comm(nullptr, nullptr, 0, communicator_);
+    starpu_mpi_interface_datatype_node_register(static_cast<starpu_data_interface_id>(tile_interface_id()),
+                                                describe_tile, [](MPI_Datatype* type) { MPI_Type_free(type); });
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
   }
 

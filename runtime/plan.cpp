@@ -43,7 +43,7 @@ bool worth_sharing(const Problem& problem) {
 
 // On CPUs, whether a step is one task for each column of tiles. Finer ones would take longer to submit than to run.
 bool by_whole_columns(const Problem& problem) {
-  return problem.kind == Kind::qr || (problem.kind == Kind::lu && problem.order < 7000);
+  return problem.kind == Kind::qr || (problem.kind == Kind::lu && problem.order < 10000);
 }
 
 Index cpu_tile(const Problem& problem, bool with_gpus) {
@@ -117,8 +117,7 @@ void plan_for_cpus(Plan& plan, const Problem& problem, const Situation& situatio
     plan.task_rows = !plan.owners.empty() ? 1 : problem.order < 2000 ? 2 : 4;  // a GPU would wait for a long task
     plan.urgent_rows = 1;
   }
-  plan.task_cols = plan.fuse ? 1 : 1;
-  plan.task_rows = plan.task_rows;
+  plan.task_cols = 1;
   plan.task_depth = 4;
   plan.swap_batch = Range::unbounded;  // a column then passes through a core's cache once
 }
@@ -183,7 +182,8 @@ void plan_for_owners(Plan& plan, const Problem& problem, const Situation& situat
   plan.task_depth = std::clamp<Index>(4096 / plan.tile, 1, 8);
   if (!factors(problem) || problem.order >= 8192) plan.band_cols = plan.task_cols;
   plan.swap_urgency = Urgency::normal;
-  if (problem.kind == Kind::lu) plan.banded_cols = problem.order * 100 / 100 / plan.tile;
+  // L goes home only during the last band, so that takes all that has arrived by the time the work gets there.
+  if (problem.kind == Kind::lu && problem.order >= 12000) plan.banded_cols = 2 * problem.order / 3 / plan.tile;
 }
 
 // All ranks must cut the work alike, whatever workers they have. Neighbouring tiles lie on different ranks.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "runtime/buffer_pool.hpp"
 #include "runtime/network.hpp"
 
 namespace tilery::runtime {
@@ -15,6 +16,7 @@ class Ranks {
 
   const std::unique_ptr<Network> network;
   const int me;
+  const std::shared_ptr<BufferPool> buffers = std::make_shared<BufferPool>();
   int rows = 0, cols = 0;
   Index block = 0;
   Index last_tag = 0;  // of the messages between any two ranks

@@ -69,6 +69,7 @@ class Scheduler {
   /// Runs the loop on the calling worker, and on those of its node that are or become free.
   void share(unsigned node, SharedLoop& loop);
 
+  [[nodiscard]] bool cores_have_work() const { return queues_[host_node].stocked; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
  private:

@@ -3,7 +3,6 @@
 #include <starpu.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "runtime/counters.hpp"
 #include "runtime/machine.hpp"
@@ -56,7 +55,9 @@ int transfer(void* source, unsigned from_node, void* target, unsigned to_node, v
   const bool upload = receiver != nullptr;
   if ((sender != nullptr) != upload && channel != nullptr && !(upload ? from : to).pinned) {
     const Transfer request{to.data, from.data, to.pitch, from.pitch, from.width, from.cols, upload};
-    if ((upload ? receiver : sender)->stage(request, starpu_interface_pending_copies(channel))) return -EAGAIN;
+    if ((upload ? receiver : sender)
+            ->stage(request, upload ? to_node : from_node, starpu_interface_pending_copies(channel)))
+      return -EAGAIN;
   }
   const int code = starpu_interface_copy2d(reinterpret_cast<std::uintptr_t>(from.data), 0, from_node,
                                            reinterpret_cast<std::uintptr_t>(to.data), 0, to_node, from.width, from.cols,
@@ -67,35 +68,10 @@ int transfer(void* source, unsigned from_node, void* target, unsigned to_node, v
   return code;
 }
 
-// A message holds a tile's columns without gaps.
-void copy_columns(TileCopy& tile, void* packed, bool packs) {
-  if (tracing()) tile.packed_at = trace_clock();
-  for (Index col = 0; col < tile.cols; ++col) {
-    std::byte* in_tile = tile.data + col * tile.pitch;
-    std::byte* in_message = static_cast<std::byte*>(packed) + col * tile.width;
-    std::memcpy(packs ? in_message : in_tile, packs ? in_tile : in_message, tile.width);
-  }
-}
-
-int pack_tile(Handle handle, unsigned node, void** packed, starpu_ssize_t* count) {
-  TileCopy& tile = as_tile(starpu_data_get_interface_on_node(handle, node));
-  *count = tile.width * tile.cols;
-  if (packed == nullptr) return 0;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  *packed = reinterpret_cast<void*>(starpu_malloc_on_node_flags(node, *count, 0));
-  copy_columns(tile, *packed, true);
-  return 0;
-}
-
-int peek_tile(Handle handle, unsigned node, void* packed, std::size_t /*count*/) {
-  copy_columns(as_tile(starpu_data_get_interface_on_node(handle, node)), packed, false);
-  return 0;
-}
-
-int unpack_tile(Handle handle, unsigned node, void* packed, std::size_t count) {
-  peek_tile(handle, node, packed, count);
-  starpu_free_on_node_flags(node, reinterpret_cast<std::uintptr_t>(packed), count, 0);
-  return 0;
+// StarPU-MPI asks for this as a message starts.
+void* address_for_message(void* interface, unsigned /*node*/) {
+  if (tracing()) as_tile(interface).message_start = trace_clock();
+  return as_tile(interface).data;
 }
 
 std::size_t size(Handle handle) { return tile_on(handle, host_node).width * tile_on(handle, host_node).cols; }
@@ -106,18 +82,18 @@ starpu_data_interface_ops* operations() {
                                        .allocate_data_on_node = allocate,
                                        .free_data_on_node = release,
                                        .copy_methods = &copy_methods,
+                                       .to_pointer = address_for_message,
                                        .get_size = size,
                                        .footprint = [](Handle handle) { return std::uint32_t(size(handle)); },
-                                       .interfaceid = STARPU_UNKNOWN_INTERFACE_ID,
+                                       .interfaceid = static_cast<starpu_data_interface_id>(tile_interface_id()),
                                        .interface_size = sizeof(TileCopy),
-                                       .dontcache = 1,  // the GPU's pool is the cache, and serves all sizes
-                                       .pack_data = pack_tile,
-                                       .peek_data = peek_tile,
-                                       .unpack_data = unpack_tile};
+                                       .dontcache = 1};  // the GPU's pool is the cache, and serves all sizes
   return &ops;
 }
 
 }  // namespace
+
+int tile_interface_id() { return STARPU_MAX_INTERFACE_ID; }  // the first that is not StarPU's
 
 Handle register_tile(const TileCopy& window, unsigned home, Index replica_pitch) {
   Handle handle = nullptr;

@@ -10,10 +10,12 @@ struct TileCopy {
   std::byte* data;
   Index pitch, width, cols;
   bool pinned;
-  double packed_at = 0;  // for the trace of a message
+  double message_start = 0;  // for the trace
 
   [[nodiscard]] Index allocation() const { return pitch * cols; }
 };
+
+int tile_interface_id();
 
 Handle register_tile(const TileCopy& window, unsigned home, Index replica_pitch);
 

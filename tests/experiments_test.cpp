@@ -140,6 +140,8 @@ TEST_F(UnderMpirun, SolveGivesTheAnswerOfOneRank) {
   EXPECT_THAT(lanes, testing::IsSupersetOf({"0 send", "3 receive", "2 core 0"}));
 }
 
+TEST_F(UnderMpirun, Example) { EXPECT_EQ(run("mpirun -n 3 example-cluster").out, "y'K^-1 y = 667.333333\n"); }
+
 TEST_F(UnderMpirun, SolveFailsOnce) {
   write("singular.csv", "1,2\n2,4\n");
   const Run singular = run("mpirun -n 2 tilery solve singular.csv");

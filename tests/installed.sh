@@ -20,6 +20,9 @@ ldd "$tree/bin/tilery" | grep -F "$tree/bin/.." >/dev/null
 echo "Only our own symbols are exported"
 if nm --dynamic --demangle --defined-only "$library" | grep -vE ' (tilery_|tilery::)'; then exit 1; fi
 
+echo "It loads MPI only with a program that does"
+if ldd "$library" | grep libmpi; then exit 1; fi
+
 echo "StarPU's licence and our patches are there"
 ls "$tree"/share/doc/Tilery/starpu/{COPYING.LGPL,*.patch} >/dev/null
 

@@ -62,7 +62,8 @@ bool works_in_both_after_a_fork(const Settings& settings) {
   if (child == 0) configure({.tile = 16});
   EXPECT_EQ(content(product), Dense<double>(400, 400, 400));
   EXPECT_EQ(failed.info(), 1);
-  check_getrf<double>({}, 600, 600);
+  gemm(Op::none, Op::none, 1, ones, ones, 1, product);
+  EXPECT_EQ(content(product), Dense<double>(400, 400, 800));
   int status = 1;
   if (child == 0) _exit(testing::Test::HasFailure() ? 1 : 0);
   return waitpid(child, &status, 0) == child && status == 0;
