@@ -94,13 +94,21 @@ void validate(const Settings& settings) {
   }
 }
 
-std::atomic<std::shared_ptr<const Settings>>& held_settings() {
-  static auto* holder = new std::atomic<std::shared_ptr<const Settings>>;
-  return *holder;
+std::mutex settings_mutex;
+
+// Null before the first use. Call with the mutex held.
+std::shared_ptr<const Settings>& held_settings() {
+  static auto& holder = *new std::shared_ptr<const Settings>;
+  return holder;
+}
+
+std::shared_ptr<const Settings> known_settings() {
+  const std::lock_guard lock(settings_mutex);
+  return held_settings();
 }
 
 void report_at_exit() {
-  if (const auto last = held_settings().load(); last && last->stats) {
+  if (const auto last = known_settings(); last && last->stats) {
     const Statistics counts = statistics();
     fmt::print(stderr, "tilery: {} cpu tasks, {} gpu tasks, {} cuBLAS calls, {} bytes moved\n", counts.cpu_tasks,
                counts.gpu_tasks, counts.vendor_calls, counts.bytes_moved);
@@ -162,7 +170,7 @@ void Settings::set(std::string_view name, std::string_view value) {
 }
 
 std::shared_ptr<const Settings> runtime::current_settings() {
-  std::shared_ptr<const Settings> known = held_settings().load();
+  std::shared_ptr<const Settings> known = known_settings();
   if (known) return known;
   auto read = std::make_shared<Settings>();
   for (const char* name : variables) {
@@ -170,7 +178,9 @@ std::shared_ptr<const Settings> runtime::current_settings() {
     if (value != nullptr && *value != '\0') read->set(name, value);
   }
   prepare_for(*read);
-  return held_settings().compare_exchange_strong(known, read) ? read : known;
+  const std::lock_guard lock(settings_mutex);
+  if (!held_settings()) held_settings() = read;
+  return held_settings();
 }
 
 Settings settings() { return *runtime::current_settings(); }
@@ -178,6 +188,7 @@ Settings settings() { return *runtime::current_settings(); }
 void configure(const Settings& settings) {
   validate(settings);
   prepare_for(settings);
+  const std::lock_guard lock(settings_mutex);
   held_settings() = std::make_shared<const Settings>(settings);
 }
 

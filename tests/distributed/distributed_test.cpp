@@ -75,7 +75,7 @@ class Distributed : public Arranged<Parameter> {
 };
 TYPED_TEST_SUITE(Distributed, Everywhere, Names);
 
-TYPED_TEST(Distributed, GemmAndTrsm) {
+TYPED_TEST(Distributed, GemmTrsmAndTrmm) {
   using T = typename TypeParam::T;
   this->for_each_grid([](const Grid& grid, Memory memory) {
     const Index m = 4 * grid.block() + 1, n = 3 * grid.block() - 1, k = 2 * grid.block();
@@ -93,6 +93,8 @@ TYPED_TEST(Distributed, GemmAndTrsm) {
       trsm(side, uplo, op, Diag::non_unit, 1, stored.lend(), sides.lend()).wait();
       const auto applied = with_op(op, triangle.triangle(uplo)), x = sides.get();
       EXPECT_TRUE(close(side == Side::left ? applied * x : x * applied, c, m, applied.norm() * x.norm()));
+      trmm(side, uplo, op, Diag::non_unit, 1, stored.lend(), sides.lend()).wait();
+      EXPECT_TRUE(close(sides.get(), c, m, applied.norm() * x.norm()));
     }
   });
 }
@@ -199,6 +201,7 @@ TEST_F(OnRanks, EveryRankGetsTheSameInfo) {
   potrf(Uplo::lower, factor);
   EXPECT_EQ(potrs(Uplo::lower, factor, x.lend()).info(), 30);
   EXPECT_EQ(gesv(grid.scatter(owned(a)), Pivots(50, 1), x.lend()).info(), 30);
+  EXPECT_EQ(trtrs(Uplo::upper, Op::none, Diag::non_unit, grid.scatter(owned(a)), x.lend()).info(), 30);
   EXPECT_THROW(getrs(Op::none, grid.scatter(owned(a)), Pivots(50, 1), x.lend()).wait(), InvalidArgument);
   EXPECT_EQ(x.get(), b);
 }
