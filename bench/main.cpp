@@ -97,6 +97,8 @@ int run(const Options& options, bool speaks, char** argv) {
   const std::vector<Case> cases =
       options.cases_path.empty() ? sweep(options) : read_cases(options.cases_path, options.groups);
   const std::vector<Variant> variants = options.experiment.variants();
+  if (rank_count() > 0 && !options.ranks.empty() && !options.continues)
+    throw std::invalid_argument("--ranks starts mpirun itself");
   Output output(options, speaks);
   int status = 0;
   if (rank_count() == 0 && !options.ranks.empty()) {
@@ -109,6 +111,8 @@ int run(const Options& options, bool speaks, char** argv) {
     method.settings = variant.settings;
     for (const Case& given : cases) {
       try {
+        if (given.memory == "cpu" && variant.settings.devices == tilery::Devices::gpu)
+          throw std::invalid_argument("the memory 'cpu' turns the GPU off");
         const Case which = options.experiment.sized(given, variant);
         const Outcome got = rank_count() > 0 ? measure_on_ranks(which, method) : measure(which, method);
         output.add(which, variant, got);

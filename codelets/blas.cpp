@@ -1,10 +1,10 @@
 #include "codelets/blas.hpp"
 
 #include <cblas.h>
-#include <pthread.h>
 
-#include <mutex>
 #include <string_view>
+
+#include "runtime/locks.hpp"
 
 static_assert(sizeof(blasint) == sizeof(tilery::Index), "the private OpenBLAS must have 64-bit integers");
 
@@ -12,19 +12,16 @@ static_assert(sizeof(blasint) == sizeof(tilery::Index), "the private OpenBLAS mu
 extern "C" {
 
 // The serial build's only shared state is its table of work buffers. The linker routes its calls through these.
-static std::mutex buffer_table;
-[[maybe_unused]] static const int free_in_a_child =
-    pthread_atfork([] { buffer_table.lock(); }, [] { buffer_table.unlock(); }, [] { buffer_table.unlock(); });
 void* __real_blas_memory_alloc(int position);
 void __real_blas_memory_free(void* buffer);
 
 void* __wrap_blas_memory_alloc(int position) {
-  const std::lock_guard lock(buffer_table);
+  const auto lock = lock_of(tilery::runtime::Guarded::blas_buffers);
   return __real_blas_memory_alloc(position);
 }
 
 void __wrap_blas_memory_free(void* buffer) {
-  const std::lock_guard lock(buffer_table);
+  const auto lock = lock_of(tilery::runtime::Guarded::blas_buffers);
   __real_blas_memory_free(buffer);
 }
 

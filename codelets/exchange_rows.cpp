@@ -51,7 +51,6 @@ void exchange_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles
   runtime::Distribution& ranks = *graph.distribution();
   const std::vector<Index> sources = sources_of_rows(graph, direction, pivots, a.height());
   std::map<std::pair<int, int>, Moves> all_moves;
-  Index moved = 0;
   for (Index row = 0; row < a.height(); ++row) {
     if (sources[row] == row) continue;
     const auto [sender, from] = ranks.locate(a, sources[row]);
@@ -59,10 +58,9 @@ void exchange_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles
     Moves& moves = all_moves[{sender, receiver}];
     moves.from.push_back(static_cast<int>(from));
     moves.to.push_back(static_cast<int>(to));
-    ++moved;
   }
 
-  const Tiles<T> mine{ranks.part(a, moved)};
+  const Tiles<T> mine{ranks.part(a)};
   const auto submit = [&](bool extracts, const std::vector<int>& rows, const std::shared_ptr<runtime::Tiling>& memory) {
     const Tiles<T> buffer{{memory.get(), 0, 0}};
     const runtime::Work work{extracts ? "extract" : "insert", flops_to_pass(buffer)};
@@ -72,6 +70,8 @@ void exchange_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles
   };
   for (auto& [pair, moves] : all_moves) {
     const auto [sender, receiver] = pair;
+    ranks.load(sender, std::ssize(moves.from) * a.width());
+    if (receiver != sender) ranks.load(receiver, std::ssize(moves.from) * a.width());
     if (sender == ranks.me() || receiver == ranks.me()) {
       moves.buffer = ranks.temporary(std::ssize(moves.from), a.width(), sizeof(T), true);
     }

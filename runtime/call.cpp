@@ -5,14 +5,13 @@
 #include <thread>
 
 #include "runtime/insist.hpp"
+#include "runtime/locks.hpp"
 
 namespace tilery::runtime {
 namespace {
 
 // Waking a thread takes a good part of a short call's time, so a waiter polls at first.
 constexpr auto polling_time = std::chrono::milliseconds(2);
-
-std::mutex links;  // guards the failures and followers of all calls
 
 }  // namespace
 
@@ -27,7 +26,7 @@ Call::Call(const char* routine, std::shared_ptr<const Settings> settings)
 
 StatusTile Call::follow(Call& earlier, bool inherits) {
   if (&earlier == this) return nullptr;
-  const std::lock_guard lock(links);
+  const auto lock = lock_of(Guarded::links);
   if (const auto& known = earlier.failure_; inherits && known) {
     // A report cannot have spoken for a call that is made after it.
     adopt(known->reported && !failure_ ? make_failure(known->routine, known->status, known->machine_error) : known);
@@ -40,7 +39,7 @@ StatusTile Call::follow(Call& earlier, bool inherits) {
 
 void Call::end_submission(StatusTile status, bool decided) {
   {
-    const std::lock_guard lock(links);
+    const auto lock = lock_of(Guarded::links);
     status_ = std::move(status);
     decided_ = decided;
   }
@@ -62,7 +61,7 @@ void Call::adopt(const std::shared_ptr<Failure>& failure) {
 }
 
 void Call::fail(const Status& status, std::string_view machine_error) {
-  const std::lock_guard lock(links);
+  const auto lock = lock_of(Guarded::links);
   if (!failure_) adopt(make_failure(routine_, status, machine_error));
 }
 
@@ -76,7 +75,7 @@ std::vector<Call::Follower> Call::complete() {
     if (status.info != 0) fail(status);
   }
   tilings_.clear();
-  const std::lock_guard lock(links);
+  const auto lock = lock_of(Guarded::links);
   status_.reset();
   activity_.reset();
   done_ = true;

@@ -18,7 +18,7 @@ std::atomic<int> known_cores = 0;
 std::atomic<Portion> server_portion = Portion{};
 
 // The part of the machine that was in the process's mask at first use.
-hwloc_topology_t topology() {
+hwloc_topology_t whole_topology() {
   static hwloc_topology_t loaded = [] {
     hwloc_topology_t handle = nullptr;
     if (hwloc_topology_init(&handle) != 0 || hwloc_topology_load(handle) != 0) {
@@ -32,6 +32,10 @@ hwloc_topology_t topology() {
   }();
   return loaded;
 }
+
+std::atomic<hwloc_topology_t> portion_of_topology = nullptr;
+
+hwloc_topology_t topology() { return portion_of_topology != nullptr ? portion_of_topology.load() : whole_topology(); }
 
 int core_depth() { return hwloc_get_type_or_below_depth(topology(), HWLOC_OBJ_CORE); }
 int cores_in_mask() { return static_cast<int>(hwloc_get_nbobjs_by_depth(topology(), core_depth())); }
@@ -73,18 +77,21 @@ void limit_cores(Index most) {
 }
 
 void take_portion(Portion of_server, Portion of_mask) {
-  server_portion = of_server;
+  hwloc_topology_t part = nullptr;
+  if (hwloc_topology_dup(&part, whole_topology()) != 0) throw std::bad_alloc();
+  if (hwloc_topology_t earlier = portion_of_topology.exchange(nullptr)) hwloc_topology_destroy(earlier);
   const int shares = std::min(of_mask.count, cores_in_mask());
-  hwloc_topology_restrict(topology(), mask_of(shares, [&](int share) { return share == of_mask.index % shares; }).get(),
-                          0);
+  hwloc_topology_restrict(part, mask_of(shares, [&](int share) { return share == of_mask.index % shares; }).get(), 0);
+  portion_of_topology = part;
+  server_portion = of_server;
   limit_cores(0);
 }
 
 Portion portion_of_server() { return server_portion; }
 
 std::string describe_mask() {
-  std::string text(hwloc_bitmap_snprintf(nullptr, 0, hwloc_topology_get_topology_cpuset(topology())) + 1, '\0');
-  hwloc_bitmap_snprintf(text.data(), text.size(), hwloc_topology_get_topology_cpuset(topology()));
+  std::string text(hwloc_bitmap_snprintf(nullptr, 0, hwloc_topology_get_topology_cpuset(whole_topology())) + 1, '\0');
+  hwloc_bitmap_snprintf(text.data(), text.size(), hwloc_topology_get_topology_cpuset(whole_topology()));
   return text;
 }
 

@@ -70,7 +70,8 @@ Distribution::Distribution(Ranks& ranks, Call& call, Index longest_side, std::fu
       submit_(std::move(submit)),
       budget_(2 * std::max<Index>(2, divide_up(longest_side, ranks.block * std::min(ranks.rows, ranks.cols))) *
               ranks.block * ranks.block),
-      loaded_(ranks.network->size()) {
+      loaded_(ranks.network->size()),
+      buffers_(std::make_shared<BufferPool>(budget_ * sizeof(Complex<double>))) {
   open_epoch();
   ranks_.network->start_messages();
 }
@@ -229,18 +230,17 @@ std::pair<int, Index> Distribution::locate(const RawTiles& column, Index row) co
   return {matrix.holder(tile), earlier * ranks_.block + row % ranks_.block};
 }
 
-RawTiles Distribution::part(const RawTiles& column, Index rows) {
+RawTiles Distribution::part(const RawTiles& column) {
   Spread& matrix = *find(column);
   begin_epoch_if_due();
   urgent_ = true;
   drop_copies(matrix, column);
-  load(matrix.holder(column), rows * column.width() / 2);  // half of them leave, and half come
   return matrix.part(column, me());
 }
 
 std::shared_ptr<Tiling> Distribution::temporary(Index rows, Index cols, Index element, bool one_handle) const {
   return insist([&] {
-    const std::shared_ptr<std::byte> memory = ranks_.buffers->take(rows * cols * element);
+    const std::shared_ptr<std::byte> memory = buffers_->take(rows * cols * element);
     return std::make_shared<Tiling>(Region{memory.get(), rows, cols, rows, element},
                                     TileShape{one_handle ? std::max(rows, cols) : ranks_.block}, Location{}, memory);
   });
@@ -265,7 +265,7 @@ void Distribution::begin_epoch_if_due() {
   ++epoch_;
   open_epoch();
   for (; epoch_ends_.size() > open_epochs; epoch_ends_.pop_front()) epoch_ends_.front().wait();
-  ranks_.network->exchange("", true);
+  ranks_.network->exchange("");
 }
 
 }  // namespace tilery::runtime

@@ -11,6 +11,7 @@
 #include <future>
 #include <unordered_map>
 
+#include "runtime/buffer_pool.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/task.hpp"
 
@@ -41,8 +42,11 @@ class Distribution {
   [[nodiscard]] bool crosses_ranks(const RawTiles& column) const;
   [[nodiscard]] std::pair<int, Index> locate(const RawTiles& column, Index row) const;
 
-  /// This rank's part of a column of tiles. All ranks call it, before they change `rows` of the column.
-  RawTiles part(const RawTiles& column, Index rows);
+  /// This rank's part of a column of tiles. All ranks call it, before they change the column.
+  RawTiles part(const RawTiles& column);
+
+  /// For all ranks to call, when one takes temporary memory.
+  void load(int rank, Index elements);
 
   /// Memory of this rank, for the steps that hold it.
   [[nodiscard]] std::shared_ptr<Tiling> temporary(Index rows, Index cols, Index element, bool one_handle) const;
@@ -84,7 +88,6 @@ class Distribution {
   void move_tiles(const Spread& matrix, const RawTiles& tiles, int rank, const std::shared_ptr<Tiling>& copy,
                   bool back);
   void drop_copies(Spread& matrix, const RawTiles& tiles);
-  void load(int rank, Index elements);
   void open_epoch();
   void begin_epoch_if_due();
 
@@ -96,6 +99,7 @@ class Distribution {
 
   Index budget_;               // elements that a rank gets in an epoch
   std::vector<Index> loaded_;  // so far, by rank
+  std::shared_ptr<BufferPool> buffers_;
   Index epoch_ = 0;
   bool epoch_is_due_ = false;
   std::shared_ptr<void> token_;  // held by the epoch's tasks and messages

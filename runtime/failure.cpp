@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
 #include <vector>
 
 #include "runtime/insist.hpp"
+#include "runtime/locks.hpp"
 
 namespace tilery::runtime {
 namespace {
@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t most_orphans = 1000;  // failures that only wait_all() can still report
 
 struct Record {
-  std::mutex mutex;
   std::vector<std::shared_ptr<Failure>> failures;
   std::string fault;
 };
@@ -46,8 +45,8 @@ void Failure::raise() const {
 
 std::shared_ptr<Failure> make_failure(const char* routine, const Status& status, std::string_view machine_error) {
   return insist([&] {
-    auto& [mutex, failures, fault] = failure_record();
-    const std::lock_guard lock(mutex);
+    auto& failures = failure_record().failures;
+    const auto lock = lock_of(Guarded::failures);
     if (failures.size() == failures.capacity()) {
       std::size_t orphans = 0;
       std::erase_if(failures, [&](const auto& failure) {
@@ -60,7 +59,7 @@ std::shared_ptr<Failure> make_failure(const char* routine, const Status& status,
 }
 
 std::shared_ptr<Failure> unreported_failure() {
-  const std::lock_guard lock(failure_record().mutex);
+  const auto lock = lock_of(Guarded::failures);
   for (const auto& failure : failure_record().failures) {
     if (!failure->reported) return failure;
   }
@@ -69,7 +68,7 @@ std::shared_ptr<Failure> unreported_failure() {
 
 void fail_all_calls(const char* what, const char* why) noexcept {
   insist([&] {
-    const std::lock_guard lock(failure_record().mutex);
+    const auto lock = lock_of(Guarded::failures);
     if (!has_fault) failure_record().fault = fmt::format("{}: {}", what, why);
     has_fault = true;
   });
@@ -78,7 +77,7 @@ void fail_all_calls(const char* what, const char* why) noexcept {
 bool faulted() { return has_fault; }
 
 std::string last_fault() {
-  const std::lock_guard lock(failure_record().mutex);
+  const auto lock = lock_of(Guarded::failures);
   return failure_record().fault;
 }
 

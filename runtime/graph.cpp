@@ -22,13 +22,13 @@ Graph::Graph(const char* routine, const Problem& problem, std::initializer_list<
   try {
     ranks_ != nullptr ? begin_on_ranks(problem) : begin(problem);
   } catch (const MachineError& error) {
-    abandon();
+    refuse();
     throw MachineError(fmt::format("{}: {}", routine, error.cause()), true);
   } catch (const std::bad_alloc&) {
-    abandon();
+    refuse();
     throw OutOfMemory();
   } catch (...) {
-    abandon();
+    refuse();
     throw;
   }
 }
@@ -58,6 +58,25 @@ Graph::~Graph() {
   call_->fail("the call could not be submitted whole");
   call_->failure()->reported = call_->failure()->by_result = true;
   abandon();
+}
+
+// Before any step, so the outputs keep their failures too.
+void Graph::refuse() {
+  if (distribution_) abort_ranks();
+  if (!displaced_.empty()) {
+    insist([&] {
+      for (const auto& earlier : displaced_) call_->follow(*earlier, true);
+      remember_failure();
+    });
+  }
+  abandon();
+}
+
+void Graph::remember_failure() {
+  const auto held = lock_ ? std::unique_lock<ProcessMutex>() : Process::instance().lock();
+  for (const Member& member : members()) {
+    if (member.access != Access::read) Process::instance().hazards().remember_failure(*call_, member.tracked());
+  }
 }
 
 // If an exception ends the submission, what was submitted first runs to its end.
@@ -142,7 +161,8 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
     const bool with_gpus = !plan_.owners.empty() || situation.devices.any() || situation.met_gpu;
     if (!on_caller_) call_->activate(machine->scheduler(), with_gpus);
     for (const Member& member : members()) {
-      for (StatusTile& status : process.hazards().follow(*call_, member)) inherited.push_back(std::move(status));
+      for (StatusTile& status : process.hazards().follow(*call_, member.tracked(), displaced_))
+        inherited.push_back(std::move(status));
     }
     caller_.stopped |= call_->doomed();
   }
@@ -290,12 +310,7 @@ Result Graph::finish() {
       if (!call_) call_ = std::make_shared<Call>(routine_, settings_);
       call_->fail(caller_.status);
     }
-    if (call_ && call_->doomed()) {
-      const auto held = Process::instance().lock();
-      for (const Member& member : members()) {
-        if (member.access != Access::read) Process::instance().hazards().remember_failure(*call_, member);
-      }
-    }
+    if (call_ && call_->doomed()) remember_failure();
   } else if (distribution_) {
     end_on_ranks();
   } else {

@@ -177,6 +177,11 @@ class Graph {
     std::vector<bool> written;    // by tile
     std::optional<Tiling> inner;  // the tiling, on the caller, where an allocation would be felt
     Tiling* whole = nullptr;      // if it is distributed
+
+    /// What stands for it where failures are kept.
+    [[nodiscard]] Operand tracked() const {
+      return {view->layout && view->layout->witness ? view->layout->witness.get() : view, access};
+    }
   };
 
   template <class T>
@@ -215,7 +220,9 @@ class Graph {
   void begin(const Problem& problem);
   Situation survey();
   void start(const Site& site, const Problem& problem, const Situation& situation);
+  void refuse();
   void abandon();
+  void remember_failure();
   void inherit(const StatusTile& status);
   void add(Step step, bool fallible);
   void add_here(Step step);
@@ -242,9 +249,11 @@ class Graph {
   int device_ = -1;  // that holds the largest operand, and works on it
   std::vector<std::shared_ptr<Tiling>> workspaces_;
   std::shared_ptr<Call> call_;
+  std::vector<std::shared_ptr<Call>> displaced_;  // whose outputs it overwrites
 
   Ranks* ranks_ = nullptr;
   std::unique_ptr<Distribution> distribution_;
+  std::unique_lock<std::mutex> only_distributed_call_;
   bool skipped_ = false;  // on all ranks, since an operand has failed on one
 
   bool on_caller_ = false;

@@ -14,6 +14,12 @@ void Graph::begin_on_ranks(const Problem& problem) {
   }
   std::string contents;
   ranks_->together([&] {
+    static std::mutex
+        distributed_call;  // with two at once, the ranks could take the process's lock in different orders
+    only_distributed_call_ = std::unique_lock(distributed_call, std::try_to_lock);
+    if (!only_distributed_call_)
+      throw InvalidArgument("grid",
+                            fmt::format("{}: another thread is in a distributed call, but only one may be", routine_));
     begin(problem);
     contents = fmt::format("ordinary inputs with checksum {:x}, look-ahead {}", checksum_of_ordinary_inputs(),
                            plan_.lookahead);
@@ -87,11 +93,14 @@ void Graph::end_on_ranks() {
   if (const std::string failure = ranks_->first(skipped_ ? "" : describe_failure()); !failure.empty()) {
     call_->fail(failure.substr(sizeof(Status)));
   }
+  const auto* status = decided_ ? reinterpret_cast<const Status*>(status_->region().data) : nullptr;
+  if (status != nullptr && status->info != 0) call_->fail(*status);
+  if (call_->doomed()) remember_failure();  // for empty shares, which have no tiles
 
   span_.close();
   if (tracing()) Machine::running()->read_clocks();
-  const std::string mine = ranks_->me != 0 && tracing() ? take_events() : "";
-  for (const std::string& events : ranks_->network->exchange(mine, false)) add_events(events);
+  const std::string mine = ranks_->me != ranks_->collector && tracing() ? take_events() : "";
+  for (const std::string& events : ranks_->network->exchange(mine, ranks_->collector)) add_events(events);
 }
 
 void Graph::abort_ranks() const {

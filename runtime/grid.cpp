@@ -28,8 +28,8 @@ View spread(Layout layout, Index element, const std::function<View()>& make_loca
                                                 layout.rows, layout.cols, largest_dimension));
   }
   View view;
-  layout.ranks->together([&] { view = make_local(); });
-  view.layout = std::make_shared<const Layout>(std::move(layout));
+  layout.number = ++layout.ranks->matrices_made;
+  layout.ranks->together([&] { view = runtime::distribute(make_local(), layout); });
   return view;
 }
 

@@ -35,7 +35,8 @@ Hazards::Traces Hazards::traces(const Region& region) const {
   return traces;
 }
 
-std::vector<StatusTile> Hazards::follow(Call& call, const Operand& operand) {
+std::vector<StatusTile> Hazards::follow(Call& call, const Operand& operand,
+                                        std::vector<std::shared_ptr<Call>>& displaced) {
   std::vector<StatusTile> statuses;
   const Region& region = operand.view->region;
   for (Entry& entry : entries_) {
@@ -46,7 +47,8 @@ std::vector<StatusTile> Hazards::follow(Call& call, const Operand& operand) {
     if (!entry.writer) continue;
     if (auto status = call.follow(*entry.writer, operand.access != Access::overwrite)) statuses.push_back(status);
     if (operand.access == Access::overwrite && contains(region, entry.region)) {
-      entry.readers.push_back(std::move(entry.writer));  // its failure is overwritten with its output
+      displaced.push_back(entry.writer);
+      entry.readers.push_back(std::move(entry.writer));
     }
   }
   return statuses;

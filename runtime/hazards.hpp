@@ -36,13 +36,14 @@ class Hazards {
 
   [[nodiscard]] Traces traces(const Region& region) const;
 
-  /// Makes `call` follow the earlier calls that it conflicts with, and gives the statuses that it inherits.
-  std::vector<StatusTile> follow(Call& call, const Operand& operand);
+  /// Makes `call` follow the earlier calls that it conflicts with, and gives the statuses that it inherits. Those
+  /// whose output it overwrites, and so whose failure it ends, are added to `displaced`.
+  std::vector<StatusTile> follow(Call& call, const Operand& operand, std::vector<std::shared_ptr<Call>>& displaced);
 
   /// Gives the operand a tiling, on which tasks may be submitted at once.
   void tile(Call& call, Operand& operand, const TileShape& shape, bool on_gpu);
 
-  /// Records a call that ran on the calling thread and failed.
+  /// Records a call as the writer of an operand that it has not tiled.
   void remember_failure(Call& call, const Operand& operand);
 
   /// Makes `call` bring home all that overlaps the region, and follow all calls on it.

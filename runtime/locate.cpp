@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "runtime/gpu.hpp"
+#include "runtime/locks.hpp"
 
 namespace tilery::runtime {
 namespace {
@@ -34,6 +35,7 @@ void* find_driver() {
   static std::atomic<void*> found;
   static std::atomic<std::uint64_t> searched;  // a failed dlopen takes longer than a small call, so it is not repeated
   if (found == nullptr) {
+    const auto lock = lock_of(Guarded::driver_search);  // stands for the loader's
     const std::uint64_t loaded = libraries_ever_loaded();
     if (loaded != searched) {
       found = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);

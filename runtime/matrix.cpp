@@ -87,6 +87,7 @@ View View::block(Index row, Index col, Index height, Index width) const {
 }
 
 void View::wait() const {
+  if (layout && layout->witness) return layout->witness->wait();
   if (const auto failed = Process::instance().settle(region, nullptr)) {
     failed->failure()->reported = true;
     failed->failure()->raise();

@@ -26,6 +26,7 @@
 #pragma weak MPI_Type_free
 #pragma weak ompi_mpi_byte
 #pragma weak ompi_mpi_char
+#pragma weak ompi_mpi_comm_world
 #pragma weak ompi_mpi_errors_are_fatal
 #pragma weak ompi_mpi_int
 
@@ -79,30 +80,37 @@ class MpiNetwork final : public Network {
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int rank_in_world() const override {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+  }
   [[nodiscard]] int size() const override { return size_; }
 
   // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): wait_for() ends the requests
-  std::vector<std::string> exchange(std::string_view mine, bool to_all) override {
+  std::vector<std::string> exchange(std::string_view mine, std::optional<int> receiver) override {
     if (finalized()) throw InvalidSetting("a distributed matrix cannot be used after MPI_Finalize");
     const auto length = static_cast<int>(mine.size());
-    std::vector<int> lengths(size_), offsets(size_ + 1);
+    auto lengths = insist([&] { return std::vector<int>(size_ + 1); }), offsets = insist([&] { return lengths; });
     MPI_Request request{};
     MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, communicator_, &request);
     wait_for(request);
-    std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
-    std::vector<std::string> texts(size_);
+    std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), 0);
+    auto texts = insist([&] { return std::vector<std::string>(size_); });
     if (offsets.back() == 0) return texts;
 
-    std::string all(to_all || rank_ == 0 ? offsets.back() : 0, '\0');
-    if (to_all) {
+    auto all = insist([&] { return std::string(receiver.value_or(rank_) == rank_ ? offsets.back() : 0, '\0'); });
+    if (!receiver) {
       MPI_Iallgatherv(mine.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(), MPI_CHAR,
                       communicator_, &request);
     } else {
-      MPI_Igatherv(mine.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(), MPI_CHAR, 0,
+      MPI_Igatherv(mine.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(), MPI_CHAR, *receiver,
                    communicator_, &request);
     }
     wait_for(request);
-    for (int rank = 0; rank < size_ && !all.empty(); ++rank) texts[rank] = all.substr(offsets[rank], lengths[rank]);
+    for (int rank = 0; rank < size_ && !all.empty(); ++rank) {
+      insist([&] { texts[rank] = all.substr(offsets[rank], lengths[rank]); });
+    }
     return texts;
   }
   // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

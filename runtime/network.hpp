@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,11 @@ class Network {
   virtual ~Network() = default;
 
   [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int rank_in_world() const = 0;
   [[nodiscard]] virtual int size() const = 0;
 
-  /// Gives each rank's text to all, or else only to rank 0. It leaves the core to others while it waits.
-  virtual std::vector<std::string> exchange(std::string_view mine, bool to_all) = 0;
+  /// Gives each rank's text to all, or else only to one. It leaves the core to others while it waits.
+  virtual std::vector<std::string> exchange(std::string_view mine, std::optional<int> receiver = {}) = 0;
 
   /// StarPU-MPI runs between these two, within one call.
   virtual void start_messages() = 0;

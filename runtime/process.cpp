@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include "runtime/locks.hpp"
+
 namespace tilery::runtime {
 namespace {
 
@@ -16,6 +18,8 @@ constexpr Region all_memory{nullptr, address_space, 1, address_space, 1};
 thread_local bool locked_for_fork = false;
 
 }  // namespace
+
+const int Process::fork_handlers_ = pthread_atfork(before_fork, after_fork, after_fork);
 
 Process& Process::instance() {
   alignas(Process) static std::byte memory[sizeof(Process)];
@@ -95,10 +99,13 @@ void Process::before_fork() {
   instance().mutex_.lock();
   locked_for_fork = true;
   insist([] { instance().stop_machine(); });
+  for (std::mutex& mutex : short_locks) mutex.lock();
 }
 
 void Process::after_fork() {
-  if (std::exchange(locked_for_fork, false)) instance().mutex_.unlock();
+  if (!std::exchange(locked_for_fork, false)) return;
+  for (std::mutex& mutex : short_locks) mutex.unlock();
+  instance().mutex_.unlock();
 }
 
 void Process::at_exit() {

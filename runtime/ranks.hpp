@@ -4,7 +4,6 @@
 #include <functional>
 #include <set>
 
-#include "runtime/buffer_pool.hpp"
 #include "runtime/network.hpp"
 
 namespace tilery::runtime {
@@ -16,7 +15,9 @@ class Ranks {
 
   const std::unique_ptr<Network> network;
   const int me;
-  const std::shared_ptr<BufferPool> buffers = std::make_shared<BufferPool>();
+  const Index age;    // grids are made in one order on all ranks
+  int collector = 0;  // gets the trace: the first of these ranks in MPI_COMM_WORLD
+  Index matrices_made = 0;
   int rows = 0, cols = 0;
   Index block = 0;
   Index last_tag = 0;  // of the messages between any two ranks
@@ -36,7 +37,7 @@ class Ranks {
   [[nodiscard]] std::string first(std::string_view mine) const;
 
  private:
-  void share_out_the_server() const;
+  void meet_neighbours();
 };
 
 /// Along one side of a matrix, blocks go to `count` ranks in turn.
@@ -59,6 +60,9 @@ inline bool overlap(const View& a, const View& b) {
   const bool here = a.region.overlaps(b.region);
   return a.layout || b.layout ? (a.layout ? a : b).layout->ranks->any(here) : here;
 }
+
+/// Makes a distributed matrix of this rank's share.
+View distribute(View share, detail::Layout layout);
 
 /// Zeros, with the same sizes and on the same ranks.
 View allocate_like(const View& view);

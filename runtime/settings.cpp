@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "runtime/locks.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/process.hpp"
 #include "runtime/trace.hpp"
@@ -94,16 +95,14 @@ void validate(const Settings& settings) {
   }
 }
 
-std::mutex settings_mutex;
-
-// Null before the first use. Call with the mutex held.
+// Null before the first use. Call with its lock held.
 std::shared_ptr<const Settings>& held_settings() {
   static auto& holder = *new std::shared_ptr<const Settings>;
   return holder;
 }
 
 std::shared_ptr<const Settings> known_settings() {
-  const std::lock_guard lock(settings_mutex);
+  const auto lock = lock_of(runtime::Guarded::settings);
   return held_settings();
 }
 
@@ -118,17 +117,14 @@ void report_at_exit() {
 
 // Before the settings take effect.
 void prepare_for(const Settings& settings) {
-  static std::mutex mutex;
-  static auto& trace = *new std::string;
-  const std::lock_guard lock(mutex);
   [[maybe_unused]] static const int registered = std::atexit(report_at_exit);
-  if (settings.trace == trace) return;
+  const auto known = known_settings();
+  if (known ? settings.trace == known->trace : settings.trace.empty()) return;
   if (!settings.trace.empty() && !std::ofstream(settings.trace, std::ios::app)) {
     refuse("TILERY_TRACE", settings.trace, "a file that can be written");
   }
   const std::string path = settings.trace.empty() ? "" : std::filesystem::absolute(settings.trace).string();
   runtime::Process::instance().while_stopped([&] { runtime::switch_trace(path); });
-  trace = settings.trace;
 }
 
 }  // namespace
@@ -178,7 +174,7 @@ std::shared_ptr<const Settings> runtime::current_settings() {
     if (value != nullptr && *value != '\0') read->set(name, value);
   }
   prepare_for(*read);
-  const std::lock_guard lock(settings_mutex);
+  const auto lock = lock_of(runtime::Guarded::settings);
   if (!held_settings()) held_settings() = read;
   return held_settings();
 }
@@ -188,7 +184,7 @@ Settings settings() { return *runtime::current_settings(); }
 void configure(const Settings& settings) {
   validate(settings);
   prepare_for(settings);
-  const std::lock_guard lock(settings_mutex);
+  const auto lock = lock_of(runtime::Guarded::settings);
   held_settings() = std::make_shared<const Settings>(settings);
 }
 

@@ -10,10 +10,10 @@
 #include <deque>
 #include <fstream>
 #include <map>
-#include <mutex>
 #include <unordered_map>
 
 #include "runtime/insist.hpp"
+#include "runtime/locks.hpp"
 
 namespace tilery::runtime {
 namespace {
@@ -30,6 +30,7 @@ struct Trace {
   pid_t process = getpid();  // a forked child leaves the file to its parent
   int rank = 0;
   double behind = 0;
+  bool handed_over = false;  // another rank writes the file
   Index count = 0;
   std::deque<TraceEvent> events;
   std::map<int, double> lane_ends;
@@ -39,7 +40,6 @@ struct Trace {
 
 std::atomic<bool> trace_is_on = false;
 std::atomic<Index> last_node = 0;
-std::mutex trace_mutex;
 
 Trace& trace() {
   static auto& instance = *new Trace;
@@ -105,6 +105,7 @@ void write_events(Trace& all) {
 
 void write_file(Trace& all) {
   write_events(all);
+  if (all.rank != 0) all.path += fmt::format(".{}", all.rank);
   std::ofstream file(all.path);
   file << R"({"traceEvents":[)" << std::string_view(all.text).substr(all.text.empty() ? 0 : 1) << "\n]}\n";
   if (!file.flush()) fmt::print(stderr, "tilery: cannot write TILERY_TRACE to '{}'\n", all.path);
@@ -133,7 +134,7 @@ void trace_use(TraceEvent& event, Handle tile, bool reads, bool writes) {
 void trace_forget(Handle tile) { trace().histories.erase(tile); }
 
 void record(TraceEvent&& event) noexcept {
-  const std::lock_guard lock(trace_mutex);
+  const auto lock = lock_of(Guarded::trace);
   if (tracing() && ++trace().count <= most_events) insist([&] { trace().events.push_back(std::move(event)); });
 }
 
@@ -155,26 +156,28 @@ void set_lane(Lane lane, int index) {
 }
 
 void trace_as_rank(int rank, double behind) {
-  const std::lock_guard lock(trace_mutex);
+  const auto lock = lock_of(Guarded::trace);
   trace().rank = rank;
   trace().behind = behind;
 }
 
 std::string take_events() {
-  const std::lock_guard lock(trace_mutex);
+  const auto lock = lock_of(Guarded::trace);
   write_events(trace());
+  trace().handed_over = true;
   return std::exchange(trace().text, {});
 }
 
 void add_events(const std::string& text) {
-  const std::lock_guard lock(trace_mutex);
+  const auto lock = lock_of(Guarded::trace);
   trace().text += text;
 }
 
 void switch_trace(const std::string& path) {
-  const std::lock_guard lock(trace_mutex);
+  const auto lock = lock_of(Guarded::trace);
   Trace& all = trace();
-  if (tracing() && all.rank == 0 && all.process == getpid()) write_file(all);
+  if (path == all.path) return;  // two threads have made the first call
+  if (tracing() && !all.handed_over && all.process == getpid()) write_file(all);
   all = {.path = path, .rank = all.rank, .behind = all.behind};
   last_node = 0;
   trace_is_on = !path.empty();

@@ -72,7 +72,7 @@ class TraceSpan {
 /// A thread that has not said so is a caller.
 void set_lane(Lane lane, int index);
 
-/// From now on this process's events are those of a rank, whose clock is `behind` that of rank 0.
+/// From now on this process's events are those of a rank, whose clock is `behind` that of the rank that collects them.
 void trace_as_rank(int rank, double behind);
 
 /// Hands the events so far from one rank to another, as text.

@@ -52,6 +52,11 @@ TEST_F(CApi, WrongArgumentIsNamedAndNothingIsTouched) {
          "tilery_set: TILERY_DEVICES is 'tpu', but must be one of all, cpu, gpu");
 }
 
+TEST_F(CApi, TrtrsChecksTheDiagonalWithoutRightHandSides) {
+  const std::array<double, 4> a{1, 0, 0, 0};
+  EXPECT_EQ(tilery_dtrtrs('L', 'N', 'N', 2, 0, a.data(), 2, nullptr, 2), 2);
+}
+
 TEST_F(CApi, GivesLapacksInfo) {
   std::array<double, 4> a{1, 2, 2, 1};
   EXPECT_EQ(tilery_dpotrf('L', 2, a.data(), 2), 2);

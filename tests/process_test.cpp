@@ -89,6 +89,28 @@ TEST(Process, ForksWhileOtherThreadsCall) {
   });
 }
 
+TEST(Process, ForksWhileOtherThreadsMakeSmallCalls) {
+  in_new_process([] {
+    const auto small_call = [] {
+      double a = 4;
+      return static_cast<int>(tilery_dpotrf('L', 1, &a, 1));
+    };
+    small_call();
+    const std::jthread other([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) small_call();
+    });
+    for (int round = 0, status = 1; round < (sanitized() ? 0 : 300); ++round) {  // its allocator does not expect this
+      const pid_t child = fork();
+      if (child == 0) {
+        alarm(20);
+        _exit(small_call());
+      }
+      if (waitpid(child, &status, 0) != child || status != 0) return false;
+    }
+    return true;
+  });
+}
+
 TEST(Process, ThreadsMayMakeTheFirstCallTogether) {
   in_new_process([] {
     setenv("TILERY_TILE", "16", 1);

@@ -2,26 +2,22 @@
 
 #include <fmt/format.h>
 
-#include "runtime/ranks.hpp"
-
 namespace tilery::algorithms {
 
 std::string Arguments::describe_view(const detail::View& view, const char* elements) {
-  const auto& layout = view.layout;
-  const std::string place = !layout             ? ""
-                            : layout->root >= 0 ? fmt::format(" on rank {}", layout->root)
-                                                : fmt::format(" in blocks of {} on {} x {} ranks", layout->ranks->block,
-                                                              layout->ranks->rows, layout->ranks->cols);
-  return fmt::format("{} x {} {}-byte {}{}{}{}", view.rows(), view.cols(), view.region.element, elements, place,
-                     view.transposed ? " transposed" : "", view.read_only && !layout ? " read-only" : "");
+  const std::string kind = view.layout      ? fmt::format("distributed matrix {}", view.layout->number)
+                           : view.read_only ? "read-only matrix"
+                                            : "matrix";
+  return fmt::format("{}{} of {} x {} {}-byte {}", view.transposed ? "transposed " : "", kind, view.rows(), view.cols(),
+                     view.region.element, elements);
 }
 
 std::string Arguments::describe_number(std::complex<double> value) {
   return value.imag() == 0 ? fmt::format("{}", value.real()) : fmt::format("{}{:+}i", value.real(), value.imag());
 }
 
-void Arguments::agree(std::initializer_list<std::string> descriptions) const {
-  ranks_->agree(routine_, fmt::format("{}", fmt::join(descriptions, ", ")));
+void Arguments::agree(const std::vector<std::string>& descriptions) const {
+  ranks_->agree(routine_, runtime::insist([&] { return fmt::format("{}", fmt::join(descriptions, ", ")); }));
   if (!one_grid_) refuse("grid", "different for two operands", "the same Grid");
 }
 

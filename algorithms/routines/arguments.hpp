@@ -3,7 +3,8 @@
 
 #include <string_view>
 
-#include "tilery/matrix.hpp"
+#include "runtime/insist.hpp"
+#include "runtime/ranks.hpp"
 
 namespace tilery::algorithms {
 
@@ -23,7 +24,7 @@ class Arguments {
   template <class... All>
   Arguments(const char* routine, const All&... all) : routine_(routine) {
     (find_ranks(all), ...);
-    if (ranks_ != nullptr) agree({describe(all)...});
+    if (ranks_ != nullptr) agree(runtime::insist([&] { return std::vector{describe(all)...}; }));
   }
 
   /// `rule` says where the size comes from, as in "square".
@@ -48,8 +49,9 @@ class Arguments {
   template <class T>
   void find_ranks(const Matrix<T>& matrix) {
     const auto& layout = matrix.view().layout;
-    if (layout && ranks_ == nullptr) ranks_ = layout->ranks.get();
-    one_grid_ &= !layout || layout->ranks.get() == ranks_;
+    if (!layout) return;
+    one_grid_ &= ranks_ == nullptr || layout->ranks.get() == ranks_;
+    if (ranks_ == nullptr || layout->ranks->age < ranks_->age) ranks_ = layout->ranks.get();
   }
   static void find_ranks(const auto& /*other*/) {}
 
@@ -69,7 +71,7 @@ class Arguments {
   }
   static std::string describe_view(const detail::View& view, const char* elements);
   static std::string describe_number(std::complex<double> value);
-  void agree(std::initializer_list<std::string> descriptions) const;
+  void agree(const std::vector<std::string>& descriptions) const;
 
   const char* routine_;
   runtime::Ranks* ranks_ = nullptr;

@@ -13,8 +13,12 @@ Result trtrs(Uplo uplo, Op op, Diag diag, const Matrix<T>& a, const Matrix<T>& b
   const Index n = arguments.square_input({"a", a});
   arguments.output({"b", b}, n, b.cols(), as_tall_as_a);
   const Apart matrix(a, b);
-  Graph graph("trtrs", {Kind::solve, n, flops<T>(n, n, b.cols())}, {in(*matrix), in_out(b)});
+  const runtime::Problem problem{Kind::solve, n, flops<T>(n, n, b.cols())};
+  // A call whose outputs are all empty does nothing, but LAPACK checks the diagonal even then.
+  Graph graph =
+      b.cols() == 0 ? Graph("trtrs", problem, {in(*matrix)}) : Graph("trtrs", problem, {in(*matrix), in_out(b)});
   stop_if_singular(graph, diag, graph.tiles(*matrix));
+  if (b.cols() == 0) return graph.finish();
   triangular_solve(graph, apply(op, Triangle{uplo, diag}), {1}, apply(op, graph.tiles(*matrix)), graph.tiles(b));
   return graph.finish();
 }

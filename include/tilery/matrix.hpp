@@ -27,12 +27,15 @@ struct TILERY_API Region {
 };
 
 class Storage;
+struct View;
 
 /// Of a distributed matrix, as it is stored.
 struct Layout {
   std::shared_ptr<runtime::Ranks> ranks;
   Index rows = 0, cols = 0;
-  int root = -1;  // holds it all; else it is block-cyclic
+  int root = -1;                          // holds it all; else it is block-cyclic
+  Index number = 0;                       // among its grid's matrices
+  std::shared_ptr<const View> witness{};  // a byte that remembers failures, if this rank's share is empty
 };
 
 /// What a Matrix is, whatever its type.

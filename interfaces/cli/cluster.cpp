@@ -49,10 +49,10 @@ void take_part(Report& report, bool cholesky, const Matrix<T>& a, const Matrix<T
 
 int run_on_first_rank(const std::function<int()>& command) {
   const Launch launch;
+  if (!launch.started) return command();
   if (launch.rank == 0) {
-    const int code = command();
-    if (launch.started) pass_on({.ends = true});
-    return code;
+    const std::shared_ptr<void> ends_the_others(nullptr, [](void*) { pass_on({.ends = true}); });
+    return command();
   }
   for (Order order; !(order = pass_on({})).ends;) {
     try {

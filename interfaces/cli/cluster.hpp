@@ -1,4 +1,4 @@
-// The command line under mpirun. Rank 0 runs the command, and the others help with its square systems.
+// `tilery solve` under mpirun. Rank 0 runs the command, and the others help with its square systems.
 #pragma once
 
 #include <functional>

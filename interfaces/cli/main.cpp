@@ -18,7 +18,7 @@ struct Options {
   std::string a, b, output, method;
   std::optional<Index> random;
   Index order = 16384;
-  bool positive_definite = false, json = false;
+  bool positive_definite = false, json = false, alone = false;
 };
 
 int fail(ExitCode code, std::string_view message) {
@@ -123,6 +123,7 @@ int run(int argc, char** argv) {
                                    "Solves A X = B, by Cholesky if it can, else by LU, and for a rectangle by QR",
                                    "Writes X to this .mtx or .npy file");
   solve->add_option("B", options.b, "The right-hand sides; by default A times a column of ones");
+  solve->add_flag("--alone", options.alone, "Leaves the other ranks of an MPI job out");
   auto* factor = add_matrix_command(app, options, "factor", "Factors A, as LAPACK stores it",
                                     "Writes the factors to F.mtx or F.npy, and F.pivots.* or F.tau.* beside it");
   factor->add_option("--method", options.method, "By default that of solve")
@@ -135,7 +136,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? success : bad_input;
   }
-  if (solve->parsed()) return run_solve(options);
+  if (solve->parsed())
+    return options.alone ? run_solve(options) : run_on_first_rank([&] { return run_solve(options); });
   if (factor->parsed()) return std::visit([&](const auto& a) { return factor_and_save(options, a); }, begin(options));
   fmt::print("{}", describe_machine(options.order, options.json));
   return success;
@@ -159,6 +161,4 @@ int run_and_report(int argc, char** argv) {
 }  // namespace
 }  // namespace tilery::cli
 
-int main(int argc, char** argv) {
-  return tilery::cli::run_on_first_rank([&] { return tilery::cli::run_and_report(argc, argv); });
-}
+int main(int argc, char** argv) { return tilery::cli::run_and_report(argc, argv); }

@@ -206,15 +206,30 @@ TEST_F(OnRanks, EveryRankGetsTheSameInfo) {
   EXPECT_EQ(x.get(), b);
 }
 
+TEST_F(OnRanks, RanksThatHoldNothingRememberAFailure) {
+  const auto a = grid.matrix<double>(3, 3), b = grid.matrix<double>(3, 1);
+  posv(Uplo::lower, a, b);
+  EXPECT_THROW(b.wait(), NumericalError);
+  EXPECT_THAT([&] { norm(Norm::max, a); }, ThrowsMessage<NumericalError>(HasSubstr("posv")));
+  if (last > 0) {
+    EXPECT_THROW(copy(owned(Doubles(3, 3, grid.rank())), a), InvalidArgument);
+    EXPECT_THROW(norm(Norm::max, a), NumericalError) << "a refused call overwrites nothing";
+  }
+  copy(owned(Doubles(3, 3, 2)), a);
+  a.wait();
+}
+
 TEST_F(OnRanks, DisagreementIsAnErrorOnAll) {
   if (last == 0) return;
   const bool odd = grid.rank() == last;
-  const auto a = grid.scatter(owned(Doubles::identity(20))), b = grid.matrix<double>(20, 3);
+  const auto a = grid.scatter(owned(Doubles::identity(20))), b = grid.matrix<double>(20, 3),
+             twin = grid.matrix<double>(20, 20);
   const auto refused = ThrowsMessage<InvalidArgument>(HasSubstr("rank " + std::to_string(last)));
   EXPECT_THAT([&] { Grid(MPI_COMM_WORLD, {.block = odd ? 4 : 5}); }, refused);
   EXPECT_THAT([&] { static_cast<void>(grid.matrix<double>(odd ? 4 : 5, 5)); }, refused);
   EXPECT_THAT([&] { potrf(odd ? Uplo::upper : Uplo::lower, a); }, refused);
   EXPECT_THAT([&] { potrf(Uplo::lower, odd ? b : a); }, refused);
+  EXPECT_THAT([&] { norm(Norm::max, odd ? twin : a); }, refused);
   EXPECT_THAT([&] { odd ? scale(2, a) : shift_diagonal(2, a); }, refused);
   EXPECT_THAT([&] { gemm(Op::none, Op::none, odd ? 1 : 2, a, b, 0, b); }, refused);
   const Pivots pivots = owned(Dense<Index>(20, 1, odd ? 19 : 20));
