@@ -180,6 +180,7 @@ Outcome measure_on_ranks(const Case& which, const Method& method) {
   // One run with each block size finds ScaLAPACK's best.
   openblas_set_num_threads(outcome.cores);
   std::vector<double> trials;
+  trials.reserve(peer_blocks.size());
   for (const int block : peer_blocks) trials.push_back(Share(routine, which.n, block).time(true));
   const int best = peer_blocks.at(std::min_element(trials.begin(), trials.end()) - trials.begin());
   Share theirs(routine, which.n, best);

@@ -37,6 +37,7 @@ std::vector<Index> sources_of_rows(Graph& graph, Direction direction, const Tile
 template <class T>
 void bodies::move_rows(CpuWorker& /*on*/, bool extracts, const std::vector<int>& rows, Block<T> a, Block<T> buffer) {
   std::vector<T*> firsts;
+  firsts.reserve(rows.size());
   for (const int row : rows) firsts.push_back(&a(row, 0));
   for (Index j = 0; j < a.cols; ++j) {
     T* const column = &buffer(0, j);

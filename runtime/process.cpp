@@ -19,7 +19,7 @@ thread_local bool locked_for_fork = false;
 
 }  // namespace
 
-const int Process::fork_handlers_ = pthread_atfork(before_fork, after_fork, after_fork);
+const int Process::fork_handlers = pthread_atfork(before_fork, after_fork, after_fork);
 
 Process& Process::instance() {
   alignas(Process) static std::byte memory[sizeof(Process)];

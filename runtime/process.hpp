@@ -68,7 +68,7 @@ class Process {
   /// As in a signal handler or a callback, where waiting for the calls would never end.
   [[nodiscard]] bool inside_a_call() const;
 
-  static const int fork_handlers_;
+  static const int fork_handlers;
   ProcessMutex mutex_;
   Hazards hazards_;
   std::atomic<bool> has_workers_ = true;

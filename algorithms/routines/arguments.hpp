@@ -22,7 +22,7 @@ class Arguments {
 
   /// For a routine that takes distributed matrices. If there is one, all ranks first compare their arguments.
   template <class... All>
-  Arguments(const char* routine, const All&... all) : routine_(routine) {
+  explicit Arguments(const char* routine, const All&... all) : routine_(routine) {
     (find_ranks(all), ...);
     if (ranks_ != nullptr) agree(runtime::insist([&] { return std::vector{describe(all)...}; }));
   }

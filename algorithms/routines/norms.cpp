@@ -69,27 +69,30 @@ T dot(const Matrix<T>& a, const Matrix<T>& b) {
 
 template <Scalar T>
 Real<T> gecon(Norm which, const Matrix<T>& a, Real<T> norm_of_a) {
-  return measured(
-      "gecon", estimate({"gecon", which, a, norm_of_a}, which, a, norm_of_a), a, [&](Graph& graph, auto factors) {
-        return reciprocal_condition<Number<T>>(graph, which, a.rows(), norm_of_a,
-                                               [&](Op op, auto x) { solve_with_triangles(graph, op, factors, x); });
-      });
+  return measured("gecon", estimate(Arguments{"gecon", which, a, norm_of_a}, which, a, norm_of_a), a,
+                  [&](Graph& graph, auto factors) {
+                    return reciprocal_condition<Number<T>>(graph, which, a.rows(), norm_of_a, [&](Op op, auto x) {
+                      solve_with_triangles(graph, op, factors, x);
+                    });
+                  });
 }
 
 template <Scalar T>
 Real<T> pocon(Uplo uplo, const Matrix<T>& a, Real<T> norm_of_a) {
-  return measured(
-      "pocon", estimate({"pocon", uplo, a, norm_of_a}, Norm::one, a, norm_of_a), a, [&](Graph& graph, auto factor) {
-        return reciprocal_condition<Number<T>>(graph, Norm::one, a.rows(), norm_of_a,
-                                               [&](Op, auto x) { cholesky_solve(graph, as_lower(uplo, factor), x); });
-      });
+  return measured("pocon", estimate(Arguments{"pocon", uplo, a, norm_of_a}, Norm::one, a, norm_of_a), a,
+                  [&](Graph& graph, auto factor) {
+                    return reciprocal_condition<Number<T>>(graph, Norm::one, a.rows(), norm_of_a, [&](Op, auto x) {
+                      cholesky_solve(graph, as_lower(uplo, factor), x);
+                    });
+                  });
 }
 
 template <Scalar T>
 Real<T> trcon(Norm which, Uplo uplo, Diag diag, const Matrix<T>& a) {
-  return measured("trcon", estimate({"trcon", which, uplo, diag, a}, which, a, 0), a, [&](Graph& graph, auto tiles) {
-    return reciprocal_condition(graph, which, {uplo, diag}, tiles);
-  });
+  return measured("trcon", estimate(Arguments{"trcon", which, uplo, diag, a}, which, a, 0), a,
+                  [&](Graph& graph, auto tiles) {
+                    return reciprocal_condition(graph, which, {uplo, diag}, tiles);
+                  });
 }
 
 template <Scalar T>
