@@ -61,7 +61,7 @@ void report(cudaError_t status) {
 
 }  // namespace
 
-CopyThreads::CopyThreads(int device, int rank, int gpus, CudaClock& clock) : clock_(clock) {
+CopyThreads::CopyThreads(int device, int rank, int gpus) : device_(device) {
   const int threads = copy_threads_a_gpu(gpus);
   const Index slots = Index{threads} * slots_per_thread;
   ring_ = make_pinned_memory(slots * chunk_bytes);
@@ -71,7 +71,7 @@ CopyThreads::CopyThreads(int device, int rank, int gpus, CudaClock& clock) : clo
       threads_.emplace_back([=, this] {
         bind_copy_thread(thread, rank, gpus);
         set_lane(Lane::copy_thread, thread * gpus + rank);
-        serve(device, thread);
+        serve(thread);
       });
     }
   } catch (...) {
@@ -116,8 +116,8 @@ std::optional<CopyThreads::Chunk> CopyThreads::take(int thread, bool block) {
   return chunk;
 }
 
-void CopyThreads::serve(int device, int thread) {
-  report(cudaSetDevice(device));
+void CopyThreads::serve(int thread) {
+  report(cudaSetDevice(device_));
   Slot* current = &slots_[static_cast<std::size_t>(thread) * slots_per_thread];
   for (Slot* previous = current + 1;; std::swap(current, previous)) {
     current->chunk = take(thread, !previous->chunk);
@@ -137,7 +137,7 @@ void CopyThreads::begin(Slot& slot) const {
   } else {
     report(copy_columns_async(slot.memory, pitch, chunk.from, chunk.from_pitch, chunk.width, chunk.cols, stream));
   }
-  if (tracing()) clock_.finish_copy(chunk.upload, chunk.width * chunk.cols, stream);
+  slot.queued_at = tracing() ? trace_clock() : 0;
   report(cudaEventRecord(slot.crossed.get(), stream));
 }
 
@@ -145,6 +145,8 @@ void CopyThreads::finish(Slot& slot) {
   const Chunk chunk = *std::exchange(slot.chunk, std::nullopt);
   const cudaError_t status = cudaEventSynchronize(slot.crossed.get());
   report(status);
+  // A CUDA event for each chunk would slow the copies by a quarter.
+  if (slot.queued_at != 0) record(copy_event(device_, chunk.upload, chunk.width * chunk.cols, slot.queued_at));
   if (!chunk.upload && status == cudaSuccess) unpack(slot.memory, chunk);
   --unfinished_;
   --std::atomic_ref(*chunk.pending);

@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "runtime/cuda_clock.hpp"
+#include "runtime/cuda_handles.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/sleepers.hpp"
 
@@ -18,7 +18,7 @@ class CopyThreads {
   static constexpr Index small_bytes = 32 << 10;
 
   /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
-  CopyThreads(int device, int rank, int gpus, CudaClock& clock);
+  CopyThreads(int device, int rank, int gpus);
   ~CopyThreads() { stop(); }
 
   /// Returns at once. `pending` rises, and is back at zero when the transfer is complete.
@@ -40,15 +40,16 @@ class CopyThreads {
     std::byte* memory;
     Event crossed;
     std::optional<Chunk> chunk;
+    double queued_at = 0;  // for the trace
   };
 
   void stop();
-  void serve(int device, int thread);
+  void serve(int thread);
   std::optional<Chunk> take(int thread, bool block);
   void begin(Slot& slot) const;
   void finish(Slot& slot);
 
-  CudaClock& clock_;
+  int device_;
   PinnedMemory ring_;
   std::vector<Slot> slots_;
   Stream up_ = make_stream(), down_ = make_stream();

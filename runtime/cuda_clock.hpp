@@ -37,14 +37,7 @@ class CudaClock {
 
   /// For a copy that has just been put on the stream. A failure leaves it out.
   void finish_copy(bool upload, Index bytes, cudaStream_t stream) noexcept try {
-    const char* name = upload ? "upload" : "download";
-    finish({.category = name,
-            .name = name,
-            .lane = upload ? Lane::upload : Lane::download,
-            .device = device_,
-            .start = trace_clock(),
-            .bytes = bytes},
-           nullptr, stream);
+    finish(copy_event(device_, upload, bytes, trace_clock()), nullptr, stream);
   } catch (const std::exception&) {
   }
 

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "runtime/copy_threads.hpp"
+#include "runtime/cuda_clock.hpp"
 #include "runtime/cuda_lent_stream.hpp"
 #include "runtime/rates.hpp"
 #include "runtime/tile_pool.hpp"
@@ -39,11 +40,7 @@ class CudaGpu final : public Gpu {
  public:
   /// Call with the device current. It is number `rank` of the `gpus` that share the cores.
   CudaGpu(int device, int rank, int gpus)
-      : device_(device),
-        card_(describe(device)),
-        pool_(device),
-        clock_(device),
-        copy_threads_(device, rank, gpus, clock_) {
+      : device_(device), card_(describe(device)), pool_(device), clock_(device), copy_threads_(device, rank, gpus) {
     for (auto& worker : workers_) worker = std::make_unique<CudaWorker>(card_, turn_.get());
     rate_ = measure_rate();
     pool_.measure_capacity(0);

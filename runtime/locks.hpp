@@ -4,6 +4,8 @@
 #include <array>
 #include <mutex>
 
+#include "runtime/sleepers.hpp"
+
 namespace tilery::runtime {
 
 /// In the order in which they may be nested.
@@ -19,8 +21,6 @@ enum class Guarded {
 
 inline constinit std::array<std::mutex, static_cast<int>(Guarded::count)> short_locks;
 
-inline std::unique_lock<std::mutex> lock_of(Guarded what) {
-  return std::unique_lock(short_locks[static_cast<int>(what)]);
-}
+inline std::unique_lock<std::mutex> lock_of(Guarded what) { return lock_eagerly(short_locks[static_cast<int>(what)]); }
 
 }  // namespace tilery::runtime

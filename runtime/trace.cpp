@@ -133,6 +133,17 @@ void trace_use(TraceEvent& event, Handle tile, bool reads, bool writes) {
 
 void trace_forget(Handle tile) { trace().histories.erase(tile); }
 
+TraceEvent copy_event(int device, bool upload, Index bytes, double start) {
+  const char* name = upload ? "upload" : "download";
+  return {.category = name,
+          .name = name,
+          .lane = upload ? Lane::upload : Lane::download,
+          .device = device,
+          .start = start,
+          .end = trace_clock(),
+          .bytes = bytes};
+}
+
 void record(TraceEvent&& event) noexcept {
   const auto lock = lock_of(Guarded::trace);
   if (tracing() && ++trace().count <= most_events) insist([&] { trace().events.push_back(std::move(event)); });

@@ -39,6 +39,9 @@ void trace_use(TraceEvent& event, Handle tile, bool reads, bool writes);
 /// For a new tile, which may have the address of an old one.
 void trace_forget(Handle tile);
 
+/// Of a copy that ends now.
+TraceEvent copy_event(int device, bool upload, Index bytes, double start);
+
 void record(TraceEvent&& event) noexcept;
 
 /// Records its own lifetime, in the calling thread's lane.

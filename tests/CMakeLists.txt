@@ -41,7 +41,11 @@ add_test(NAME faults COMMAND tilery-fault-tests --gtest_brief=1)
 if(TILERY_MPI)
   add_executable(tilery-distributed-tests distributed/distributed_test.cpp)
   target_link_libraries(tilery-distributed-tests PRIVATE test-checks MPI::MPI_C)
-  foreach(ranks 1 2 3 4 6)
+  set(counts 1 2 3 4 6)
+  if(TILERY_SANITIZE)
+    set(counts 4)
+  endif()
+  foreach(ranks ${counts})
     add_test(NAME ranks-${ranks} COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --allow-run-as-root --bind-to none
                                          -n ${ranks} $<TARGET_FILE:tilery-distributed-tests> --gtest_brief=1)
     # Open MPI does not free all of its own memory.
@@ -50,12 +54,13 @@ if(TILERY_MPI)
 endif()
 
 # Two host memories, the second of them small, give real transfers and eviction without a GPU.
-add_test(NAME two-memory-nodes COMMAND tilery-tests --gtest_brief=1 --gtest_filter=*Cpu*:TwoNodes.*)
+add_test(NAME two-memory-nodes COMMAND tilery-tests --gtest_brief=1 --gtest_filter=*/dCpu.*:OnCpus.*:TwoNodes.*)
 set_tests_properties(two-memory-nodes PROPERTIES ENVIRONMENT
   "STARPU_USE_NUMA=1;HWLOC_SYNTHETIC=pack:2 [numa(memory=4GB)] core:1 pu:1;STARPU_LIMIT_CPU_NUMA_1_MEM=16")
 if(NOT TILERY_SANITIZE)  # a program would need the sanitizers too
   add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR})
   add_test(NAME lapack-suites COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lapack_suites.sh $<TARGET_FILE:tilery_lapack>)
+  set_tests_properties(lapack-suites PROPERTIES COST 100)  # the longest starts first
 endif()
 if(TILERY_PYTHON)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
@@ -63,6 +68,6 @@ if(TILERY_PYTHON)
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endif()
 set_tests_properties(all faults two-memory-nodes PROPERTIES TIMEOUT 900)
-if(TILERY_CUDA)
-  set_tests_properties(all PROPERTIES RUN_SERIAL ON)  # some fill the GPU, or measure what is free
+if(TILERY_SANITIZE)  # a single complex and a double real type reach all the code, in half the time
+  set_tests_properties(all PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/sCpu.*:*/zCpu.*")
 endif()

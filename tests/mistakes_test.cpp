@@ -29,6 +29,11 @@ void multiply_in_every_mix_of_memories(char type) {
     const auto c = twin.add(type, Values(400, 330, nan), {memories.at(mix / 9 % 3)});
     submit({"gemm", type}, {a.matrix, b.matrix, c.matrix});
     EXPECT_TRUE(all_equal(twin.got(c), 640)) << mix;
+
+    const auto twos = twin.add(type, Values(330, 320, 2), {memories.at(mix / 3 % 3)});
+    const auto square = c.block(0, 0, 330, 330);
+    submit({"syr2k", type}, {a.block(0, 0, 330, 320).matrix, twos.matrix, square.matrix});
+    EXPECT_TRUE(same(twin.got(square), Values(330, 330, 1280).triangle(Uplo::lower, Diag::non_unit, 640))) << mix;
   }
 }
 

@@ -46,8 +46,12 @@ void bodies::gemm(GpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   }
   if (c.transposed) return gemm(on, transpose(part), alpha, transpose(b), transpose(a), beta, transpose(c));
 
-  const Cut rows = finer(row_cut(a), row_cut(c));
-  const Cut cols = finer(column_cut(b), column_cut(c));
+  Cut rows = finer(row_cut(a), row_cut(c));
+  Cut cols = finer(column_cut(b), column_cut(c));
+  if (part != Part::whole) {  // blocks on the diagonal must be squares, even if only A or only B lies in pieces
+    rows = cut_like(rows, cols);
+    cols = cut_like(cols, rows);
+  }
   const Cut depth = finer(column_cut(a), row_cut(b));
   const Product<T> product{rows,
                            cols,

@@ -56,6 +56,11 @@ Cut column_cut(const Block<T>& a) {
 /// Operands of a call share their tile size, so two cuts of one dimension agree unless one is whole.
 inline Cut finer(const Cut& a, const Cut& b) { return a.first <= b.first ? a : b; }
 
+/// For two dimensions that start together: the first, cut wherever the second is.
+inline Cut cut_like(const Cut& cut, const Cut& other) {
+  return other.first < std::min(other.extent, cut.first) ? Cut{cut.extent, other.first, other.tile} : cut;
+}
+
 template <class T>
 struct Operand {
   static constexpr int inline_pieces = 128;  // three operands stay within 4 KiB of kernel parameters
