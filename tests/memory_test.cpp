@@ -175,6 +175,19 @@ TEST_F(MemoryOfTheGpu, MostOfItMayBeTheApplications) {
   EXPECT_GT(cost_of([] { traffic(4100); }).gpu_tasks, 0);
 }
 
+TEST_F(MemoryOfTheGpu, LargeCholeskyNeverStalls) {
+  const Index n = 8192;
+  for (const Index cap : {128 * mib, 1 * mib, Index{0}}) {
+    release_memory();
+    const auto taken = allocate(Memory::device, cap == 0 ? free_gpu_bytes() - 16 * mib : 0);
+    configure({.gpu_memory = cap});
+    auto a = staircase(n);
+    EXPECT_EQ(potrf(Uplo::lower, lend(a)).info(), 0);
+    EXPECT_TRUE(a.triangle(Uplo::lower, Diag::non_unit, 1) == Dense<double>(n, n, 1)) << cap;
+  }
+  release_memory();  // so that the next call opens the card again
+}
+
 TEST_F(MemoryOfTheGpu, OperandsThatLieThereNeedNoRoom) {
   configure({.tile = 64, .gpu_memory = 1});
   EXPECT_EQ(cost_of([] { check_potrf<double>({.memory = Memory::device}, Uplo::lower, 200); }).cpu_tasks, 0);
