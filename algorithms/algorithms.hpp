@@ -22,16 +22,20 @@ void make_diagonal_real(Graph& graph, Tiles<T> a) {
   }
 }
 
+using BeginBand = std::function<void(Range)>;
+
 /// A blocked factorization: panel(k) for each step, and update(k, columns) for all tile columns after it.
-/// end_step(k) follows the last of those updates.
+/// end_step(k) follows the last of those updates, and begin_band(columns) precedes all work on a band.
 ///
 /// The plan cuts the columns into bands. A band first catches up with the earlier steps (left-looking), and is then
 /// factored right-looking: its next columns are updated and factored urgently, while the rest are still being updated.
 template <class T, class Panel, class Update, class EndStep>
-void factor_with_lookahead(Graph& graph, Tiles<T> a, Index steps, Panel panel, Update update, EndStep end_step) {
+void factor_with_lookahead(Graph& graph, Tiles<T> a, Index steps, Panel panel, Update update, EndStep end_step,
+                           const BeginBand& begin_band = {}) {
   const Index ahead = graph.plan().lookahead;
-  if (steps > 0) graph.stage(Urgency::urgent, [&] { panel(0); });
   for (Range band = graph.band(a, 0); band.size() > 0; band = graph.band(a, band.last)) {
+    if (begin_band) begin_band(band);
+    if (band.first == 0 && steps > 0) graph.stage(Urgency::urgent, [&] { panel(0); });
     const auto within = [&](Index col) { return std::clamp(col, band.first, band.last); };
     for (Index k = 0; k < std::min(steps, band.last); ++k) {
       const bool factors_next = k + 1 >= band.first && k + 1 < std::min(steps, band.last);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/norms.hpp"
+#include "algorithms/scaling.hpp"
 #include "algorithms/triangular_solve.hpp"
 
 namespace tilery::algorithms {
@@ -31,13 +31,14 @@ class Reflectors {
 
 /// A = Q R in place, for any shape. Blocks that no column of A needs are prepared only `for_later`.
 template <class T>
-void qr(Graph& graph, Tiles<T> a, const Reflectors<T>& q, bool for_later) {
+void qr(Graph& graph, Tiles<T> a, const Reflectors<T>& q, bool for_later, const BeginBand& begin_band = {}) {
   const auto panel = [&](Index k) {
     codelets::qr_panel(graph, q[k].v, q[k].tau);
     if (for_later || k + 1 < a.cols.size()) codelets::prepare(graph, q[k]);
   };
   const auto update = [&](Index k, Range columns) { codelets::reflect(graph, Op::adjoint, q[k], a(from(k), columns)); };
-  factor_with_lookahead(graph, a, q.steps(), panel, update, [](Index) {});
+  factor_with_lookahead(
+      graph, a, q.steps(), panel, update, [](Index) {}, begin_band);
 }
 
 /// C = Q C or Q^H C, for prepared reflectors.
@@ -74,24 +75,6 @@ void form_q(Graph& graph, Tiles<T> a, const Reflectors<T>& q) {
     });
     codelets::reflect(graph, Op::none, block, a(from(k), from(k)));
   }
-}
-
-/// The power of two that takes A's largest element into the range where LAPACK's gels works; 1 if it is there.
-template <class T>
-double scale_into_range(Graph& graph, Tiles<T> a, bool trusts_first_tile) {
-  using Limits = std::numeric_limits<RealOf<T>>;
-  constexpr double least = Limits::min() / Limits::epsilon(), most = 1 / least;
-  const auto largest_of = [&](Tiles<T> part) { return matrix_norm(graph, Norm::max, Structure<T>::general(part)); };
-  const auto in_range = [&](double size) { return size >= least && size <= most; };
-  if (trusts_first_tile && in_range(largest_of(a(0, 0)))) return 1;
-  const double largest = std::min<double>(largest_of(a), Limits::max());
-  if (in_range(largest) || largest == 0 || std::isnan(largest)) return 1;
-  return std::ldexp(largest < least ? least : most / 2, -std::ilogb(largest));
-}
-
-template <class T>
-void rescale(Graph& graph, double factor, Tiles<T> a) {
-  if (factor != 1) codelets::blend(graph, adding(Wide<T>{0}, Wide<T>{factor}), a);
 }
 
 /// A was multiplied by `a` before it was factored, and B is to be multiplied by `b` while it is worked on.

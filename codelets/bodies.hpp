@@ -47,6 +47,21 @@ void repair(CpuWorker& /*on*/, const Repair& how, Band band, Block<T> c) {
 template <class Repair, class T>
 void repair(GpuWorker& on, const Repair& how, Band band, Block<T> c);
 
+/// Applies confine_weights to each column. The weights lie together.
+template <class T>
+void confine(CpuWorker& /*on*/, Block<T> weights, Block<T> c) {
+  for (Index j = 0; j < c.cols; ++j) {
+    confine_weights(
+        Line<T>{&weights(0, j), 1}, weights.rows, [&](Index i) -> T& { return c(i, j); }, c.rows);
+  }
+}
+template <class T>
+void confine(GpuWorker& on, Block<T> weights, Block<T> c);
+
+/// Turns V^H C into the weights of a few reflectors, whose `overlaps` are V^H V, and confines them. One launch.
+template <class T>
+void solve_and_confine(GpuWorker& on, Block<T> tau, Block<T> overlaps, Block<T> weights, Block<T> c);
+
 /// Combines the reduction of each column of A with its element of the column `results`.
 template <class T>
 void reduce(CpuWorker& on, Reduction how, Block<T> a, Block<T> b, Block<Wide<T>> results);

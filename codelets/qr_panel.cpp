@@ -31,6 +31,17 @@ Block<T> solve_for_weights(Worker& on, const Block<T>& tau, const Block<T>& prod
   return weights;
 }
 
+// The same, ready to be taken from C.
+template <class Worker, class T>
+void settle_weights(Worker& on, const Block<T>& tau, const Block<T>& products, const Block<T>& c) {
+  if constexpr (bodies::on_gpu<Worker>) {
+    constexpr Index few = 128;  // for which launches take longer than the arithmetic
+    const auto overlaps = columns(products, 0, tau.rows), weights = columns(products, tau.rows, c.cols);
+    if (tau.rows <= few) return bodies::solve_and_confine(on, tau, overlaps, weights, c);
+  }
+  bodies::confine(on, solve_for_weights(on, tau, products), c);
+}
+
 template <class T>
 struct Panel {
   Block<T> a, r, tau;
@@ -44,8 +55,9 @@ struct Panel {
     const auto v = columns(both, 0, done);
     const Scratch<T> products(on, done, both.cols);
     bodies::gemm(on, Part::whole, T{1}, adjoint(v), both, T{0}, products);
-    const auto weights = solve_for_weights(on, tau.block(first, 0, done, 1), products);
-    bodies::gemm(on, Part::whole, T{-1}, v, weights, T{1}, columns(both, done, last - middle));
+    const auto c = columns(both, done, last - middle);
+    settle_weights(on, tau.block(first, 0, done, 1), products, c);
+    bodies::gemm(on, Part::whole, T{-1}, v, columns(products, done, c.cols), T{1}, c);
   }
 
   // Factors columns [first, last), and updates those up to `end`.
@@ -146,8 +158,11 @@ void reflect(Graph& graph, Op op, const BlockReflector<T>& q, Tiles<T> c) {
         const Scratch<T> products(on, width, cols), weights(on, width, cols);
         vectors.project(on, Part::whole, head, tail, products);
         bodies::gemm(on, Part::whole, T{1}, op == Op::none ? adjoint(square) : square, products, T{0}, weights);
-        bodies::gemm(on, Part::whole, T{-1}, vectors.head, weights, T{1}, head);
+        if (op != Op::none)
+          bodies::repair(on, ProductRepair<T>(Uplo::lower, everywhere, T{1}, square, products), everywhere, weights);
         if (tail.rows > 0) bodies::gemm(on, Part::whole, T{-1}, vectors.tail, weights, T{1}, tail);
+        if (op != Op::none) bodies::confine(on, weights, head);  // in Q C, a spoiled weight reaches all earlier ones
+        bodies::gemm(on, Part::whole, T{-1}, vectors.head, weights, T{1}, head);
       });
     });
   };

@@ -40,7 +40,7 @@ struct Reflector {
     const T top = alpha * scale;
     const R norm = -std::copysign(std::sqrt(squares + abs_squared(top)), real(top));
     const T gap = top - T{norm};
-    return {gap * (-1 / norm), norm / scale, conjugate(gap) * (1 / abs_squared(gap))};
+    return {gap * (-1 / norm), norm / scale, std::isinf(norm) ? T{0} : conjugate(gap) * (1 / abs_squared(gap))};
   }
 
   /// How much of v a later column loses. `head` is its element beside the diagonal, and `product` the sum of the

@@ -91,4 +91,16 @@ class InverseRepair {
   Rectangle<T> l_;
 };
 
+/// For C = C - V W, where V is a lower trapezoid with its zeros written out. A weight that is not finite spoils C only
+/// from its own row down, so this does that, and clears the weight and those after it. c(i) is an element of the
+/// column.
+template <class T, class Column>
+TILERY_ANYWHERE void confine_weights(const Line<T>& weights, Index count, Column c, Index rows) {
+  if (weights.finite_at(count - 1) || !weights.finite_at(0)) return;
+  Index first = 1;
+  while (weights.finite_at(first)) ++first;
+  for (Index i = first; i < count; ++i) weights.set(i, T{0});
+  for (Index i = first; i < rows; ++i) c(i) = convert<T>(std::numeric_limits<double>::quiet_NaN());
+}
+
 }  // namespace tilery::codelets

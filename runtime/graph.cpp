@@ -296,9 +296,9 @@ void Graph::send_outputs_home(Call& call) {
       continue;
     }
     for (Index index = 0; index < member.tiling->count(); ++index) {
-      if (member.written[index]) {
-        send_home(call, member.tiling->handle(index), member.tiling->home(), Access::read);
-      }
+      if (!member.written[index]) continue;
+      send_home(call, member.tiling->handle(index), member.tiling->home(), Access::read);
+      member.written[index] = false;
     }
   }
 }
@@ -317,6 +317,7 @@ Result Graph::finish() {
     send_outputs_home(*call_);
     if (decided_) send_home(*call_, status_->handle(0), host_node, Access::read);
   }
+  if (!on_caller_ && tracing()) Machine::running()->read_clocks();  // here it holds up no launches
   if (!call_) return {};
   for (Member& member : members()) member.tiling.reset();
   workspaces_.clear();

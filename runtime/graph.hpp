@@ -160,6 +160,11 @@ class Graph {
   void stop_on_failure(StatusTile checkpoint);
   void stop_on_failure() { stop_on_failure(checkpoint()); }
 
+  /// Before a wait: sends home what has been written so far of borrowed outputs, which is probably final.
+  void send_written_home() {
+    if (!on_caller_) send_outputs_home(*call_);
+  }
+
   /// Sends borrowed outputs home, each tile as soon as it is final.
   Result finish();
 

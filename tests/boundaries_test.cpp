@@ -89,6 +89,7 @@ class BoundaryRuns {
       configure({});
       for (const Index m : {1 << 14, 1 << 16, 1 << 18}) check("geqrf", m + d, 8 / parts_ + d);
       check("geqrf", (1 << 20) + d, 3);  // streamed
+      check("geqrf", 300, 256 + d);      // all sizes of the weights' kernel
       check("unmqr", 64 + d, 64 - d, 32 + d);
     }
   }

@@ -37,6 +37,7 @@ std::vector<Values> Draws::operands(const Call& call, Index m, Index n, Index k)
   if (call.routine == "getrf") return {shuffled(m, n), Values(std::min(m, n), 1)};
   if (call.routine == "geqrf") return {dominant(m, n), Values(std::min(m, n), 1)};
   if (call.routine == "getri") return factored("getrf", shuffled(n, n));
+  if (call.routine == "ungqr") return factored("geqrf", dominant(m, std::min(m, n)));
   if (call.routine == "gesv_mixed") return {shuffled(m, m), Values(m, 1), uniform(m, n), Values(m, n)};
   if (!call.is_one_of({"getrs", "unmqr"})) throw std::logic_error("there are no operands for " + call.routine);
   auto all = call.routine == "getrs" ? factored("getrf", shuffled(m, m)) : factored("geqrf", dominant(order, k));

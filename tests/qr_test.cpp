@@ -127,34 +127,85 @@ TYPED_TEST(Qr, TallAndThin) {
   });
 }
 
-TYPED_TEST(Qr, GelsRescalesTheEndsOfTheRange) {
+// Integers up to 127 stay exact: as the smallest subnormal numbers, and just under overflow.
+template <class T>
+constexpr int tiny = std::numeric_limits<Real<T>>::min_exponent - std::numeric_limits<Real<T>>::digits;
+template <class T>
+constexpr int huge = std::numeric_limits<Real<T>>::max_exponent - 7;
+
+template <class T>
+Dense<T> whole_numbers(Index rows, Index cols) {
+  const auto a = Dense<T>::random(rows, cols);
+  return Dense<T>::of(rows, cols, [&](Index i, Index j) {
+    return number<T>(std::round(127 * std::real(a(i, j))), std::round(127 * std::imag(a(i, j))));
+  });
+}
+
+template <class T>
+Dense<T> times_power(const Dense<T>& a, int power) {
+  return a.scaled([&](Index, Index) { return power; });
+}
+
+TYPED_TEST(Qr, SolversRescaleTheEndsOfTheRange) {
   using T = typename TypeParam::T;
-  using Limits = std::numeric_limits<Real<T>>;
-  // Integers up to 127 stay exact: as the smallest subnormal numbers, and just under overflow.
-  static constexpr int tiny = Limits::min_exponent - Limits::digits, huge = Limits::max_exponent - 7;
   this->for_each_arrangement([](const Arrangement& on) {
     const Index n = on.sizes()[4], m = 16 * n + 1;
-    const auto whole_numbers = [](const Dense<T>& a) {
-      return Dense<T>::of(a.rows, a.cols, [&](Index i, Index j) {
-        return number<T>(std::round(127 * std::real(a(i, j))), std::round(127 * std::imag(a(i, j))));
-      });
-    };
-    auto a = whole_numbers(Dense<T>::random(m, n));
+    auto a = whole_numbers<T>(m, n);
     a.put(0, 0, Dense<T>(n, n));  // so that the first tile does not tell the scale
-    const auto b = whole_numbers(Dense<T>::random(m, 2));
+    const auto b = whole_numbers<T>(m, 2);
     for (const Op op : {Op::none, Op::adjoint}) {
-      const auto solve = [&](int power_of_a, int power_of_b) {
-        const Array<T> matrix(a.scaled([&](Index, Index) { return power_of_a; }), on);
-        const Array<T> x(b.scaled([&](Index, Index) { return power_of_b; }), on);
-        gels(op, matrix.lend(), x.lend()).wait();
-        const auto solution = x.get().block(0, 0, op == Op::none ? n : m, 2);
-        return solution.scaled([&](Index, Index) { return power_of_a - power_of_b; });
+      const auto solve = [&](int power_of_a, int power_of_b, bool by_object) {
+        const Array<T> matrix(times_power(by_object ? with_op(op, a) : a, power_of_a), on);
+        const Array<T> x(times_power(b, power_of_b), on);
+        if (!by_object) gels(op, matrix.lend(), x.lend()).wait();
+        const auto solution =
+            by_object ? content(QR(matrix.lend()).solve(x.lend().block(0, 0, op == Op::none ? m : n, 2))) : x.get();
+        return times_power(solution.block(0, 0, op == Op::none ? n : m, 2), power_of_a - power_of_b);
       };
-      const auto x = solve(0, 0);
-      for (const auto& [of_a, of_b] : {std::pair{tiny, tiny}, {huge, huge}, {tiny, tiny + 90}, {huge - 90, huge}}) {
-        EXPECT_TRUE(close(solve(of_a, of_b), x, 1, x.norm())) << label(op, of_a, of_b);
+      const auto x = solve(0, 0, false);
+      for (const auto& [of_a, of_b] :
+           {std::pair{tiny<T>, tiny<T>}, {huge<T>, huge<T>}, {tiny<T>, tiny<T> + 90}, {huge<T> - 90, huge<T>}}) {
+        EXPECT_TRUE(close(solve(of_a, of_b, false), x, 1, x.norm())) << label(op, of_a, of_b);
+        EXPECT_TRUE(close(solve(of_a, of_b, true), x, m, x.norm())) << "QR " << label(op, of_a, of_b);
       }
     }
+  });
+}
+
+// The first bands are within the range, and may be finished before the last one is seen.
+TYPED_TEST(Qr, GelsRescalesForALateColumn) {
+  using T = typename TypeParam::T;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.size() / 2 + 3, m = 17 * n + 1;
+    const auto a = whole_numbers<T>(m, n), b = whole_numbers<T>(m, 2);
+    for (const Index late : {n / 2, n - 1}) {
+      const auto solve = [&](int power) {
+        const auto power_of = [&](Index col) { return col == late ? power : power / 2; };
+        const Array<T> matrix(a.scaled([&](Index, Index j) { return power_of(j); }), on);
+        const Array<T> x(times_power(b, power * 3 / 4), on);
+        gels(Op::none, matrix.lend(), x.lend()).wait();
+        return x.get().block(0, 0, n, 2).scaled([&](Index i, Index) { return power_of(i) - power * 3 / 4; });
+      };
+      const auto x = solve(0);
+      EXPECT_TRUE(close(solve(huge<T>), x, 1, x.norm())) << late;
+    }
+  });
+}
+
+TYPED_TEST(Qr, ObjectUndoesItsScaling) {
+  using T = typename TypeParam::T;
+  this->for_each_arrangement([](const Arrangement& on) {
+    const Index n = on.sizes()[4];
+    const auto a = whole_numbers<T>(n, n);
+    const QR plain(Array<T>(a, on).lend()), scaled(Array<T>(times_power(a, huge<T>), on).lend());
+    const double log_abs = plain.logdet().log_abs + static_cast<double>(n * huge<T>) * std::log(2.0);
+    EXPECT_NEAR(scaled.logdet().log_abs, log_abs, 16 * epsilon<T> * log_abs);
+    EXPECT_NEAR(scaled.rcond(), plain.rcond(), 0.01 * plain.rcond());
+
+    constexpr int large = huge<T> - 12;  // out of range, but the inverse is not subnormal
+    const auto small = times_power(a, -4), inverse = content(QR(Array<T>(small, on).lend()).inverse());
+    const auto got = content(QR(Array<T>(times_power(small, large), on).lend()).inverse());
+    EXPECT_TRUE(close(times_power(got, large), inverse, n, inverse.norm()));
   });
 }
 

@@ -57,14 +57,16 @@ void expect_the_same_lu(const Planted& test) {
   test.expect_no_wrong_number(0, [&](Index i, Index) { return i < step; });
 }
 
-// A block of reflectors is applied with its zeros, so one that is not finite spoils all rows of its block.
-void expect_qr_up_to_the_column(const Planted& test) {
-  test.expect_no_wrong_number(0, [&](Index, Index j) { return j < test.col; });
-  test.expect_no_wrong_number(1, [&](Index i, Index) { return i < test.col; });
+// An infinity in the corner makes a reflector of exact zeros, which LAPACK skips.
+void expect_the_same_qr(const Planted& test) {
+  if (test.row > 0 || test.col > 0) return expect_the_same_spread(test);
+  test.expect_no_wrong_number(0, [](Index, Index j) { return j == 0; });
 }
 
-void expect_the_same_product_with_q(const Planted& test) {
-  test.operand == 2 ? expect_the_same_spread(test) : test.expect_no_wrong_number(2, [](Index, Index) { return false; });
+// The columns of Q before a spoiled reflector may be NaN too.
+void expect_no_wrong_q(const Planted& test) {
+  if (test.operand == 0 && test.row <= test.col) return expect_the_same_spread(test);  // R is not read
+  test.expect_no_wrong_number(0, [](Index, Index) { return false; });
 }
 
 struct Subject {
@@ -113,8 +115,9 @@ void plant_in_each_routine(char type, const Arrangement& on, Draws& draws) {
                                       {"getri"},
                                       {"potrf", expect_the_same_cholesky},
                                       {"getrf", expect_the_same_lu},
-                                      {"geqrf", expect_qr_up_to_the_column},
-                                      {"unmqr", expect_the_same_product_with_q},
+                                      {"geqrf", expect_the_same_qr},
+                                      {"unmqr"},
+                                      {"ungqr", expect_no_wrong_q},
                                       {"lange", expect_the_same_norm},
                                       {"lanhe", expect_the_same_norm},
                                       {"lantr", expect_the_same_norm}};

@@ -96,7 +96,9 @@ template <Scalar T>
 QR<T>::QR(const Matrix<T>& a)
     : wide_(a.rows() < a.cols()),
       factors_(staged("QR", Kind::qr, wide_ ? Op::adjoint : Op::none, a)),
-      tau_(factors_.cols(), 1) {
+      tau_(factors_.cols(), 1),
+      scale_(scale_into_range<Number<T>>(norm(Norm::max, factors_))) {
+  if (scale_ != 1) scale(static_cast<Real<T>>(scale_), factors_);
   geqrf(factors_, tau_);
 }
 
@@ -109,9 +111,10 @@ Matrix<T> QR<T>::solve(const Matrix<T>& b) const {
   Graph graph("QR::solve", {Kind::qr, n, 4 * flops<T>(m, n, b.cols())}, {in(factors_), in(tau_), in(b), out(x)});
   const Reflectors q(graph, graph.tiles(factors_), graph.tiles(tau_));
   const auto both = graph.workspace<Number<T>>(m, b.cols());
+  const Scales scales{scale_, scale_into_range(graph, graph.tiles(b))};
   q.prepare(graph);
   codelets::blend(graph, copying<Number<T>>(), graph.tiles(b), both.leading(b.rows(), b.cols()));
-  least_squares(graph, wide_ ? Op::adjoint : Op::none, graph.tiles(factors_), q, both);
+  least_squares(graph, wide_ ? Op::adjoint : Op::none, graph.tiles(factors_), q, both, scales);
   codelets::blend(graph, copying<Number<T>>(), both.leading(x.rows(), x.cols()), graph.tiles(x));
   graph.finish();
   return x;
@@ -131,6 +134,7 @@ Matrix<T> QR<T>::inverse() const {
   codelets::blend(graph, copying<Number<T>>(), adjoint(graph.tiles(q)), x);
   stop_if_singular(graph, Diag::non_unit, r);
   triangular_solve(graph, {Uplo::upper, Diag::non_unit}, {1}, r, x);
+  rescale(graph, scale_, x);
   graph.finish();
   return result;
 }
@@ -140,6 +144,7 @@ LogDeterminant<T> QR<T>::logdet() const {
   Arguments("QR::logdet").square_input({"a", wide_ ? factors_.transposed() : factors_});
   Graph graph("QR::logdet", elementwise(factors_), {in(factors_), in(tau_)});
   auto product = diagonal_product(graph, graph.tiles(factors_));
+  product.log_abs -= static_cast<double>(factors_.cols()) * std::log(scale_);
   graph.visit_on_host(reads(graph.tiles(tau_)), [&](const auto& column) {
     for (Index i = 0; i < column.rows; ++i) {
       const auto tau = convert<Wide<T>>(column(i, 0));

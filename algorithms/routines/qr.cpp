@@ -78,14 +78,11 @@ Result gels(Op op, const Matrix<T>& a, const Matrix<T>& b) {
   const auto matrix = tall ? graph.tiles(a) : transpose(graph.tiles(a));
   const auto sides = tall == (op == Op::transpose) ? conj(graph.tiles(b)) : graph.tiles(b);
   const bool overdetermined = tall == (op == Op::none);
-  // The first band is factored while the others are on their way, so it must not wait for a look at them.
-  const bool in_bands = graph.band(matrix, 0).size() < matrix.cols.size();
-  const Scales scales{scale_into_range(graph, matrix, in_bands),
-                      scale_into_range(graph, sides.leading(overdetermined ? m : n, b.cols()), false)};
+  const double scale_of_b = scale_into_range(graph, sides.leading(overdetermined ? m : n, b.cols()));
   const Reflectors q(graph, matrix, graph.workspace<Number<T>>(n, 1));
-  rescale(graph, scales.a, matrix);
-  qr(graph, matrix, q, true);
-  least_squares(graph, overdetermined ? Op::none : Op::adjoint, matrix, q, sides, scales);
+  ScalingByBands scaling(graph, matrix);
+  qr(graph, matrix, q, true, [&](Range band) { scaling.admit(graph, band); });
+  least_squares(graph, overdetermined ? Op::none : Op::adjoint, matrix, q, sides, {scaling.factor(), scale_of_b});
   return graph.finish();
 }
 

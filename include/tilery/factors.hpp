@@ -59,10 +59,11 @@ class TILERY_API LU {
 template <Scalar T>
 class TILERY_API QR {
  public:
+  /// Waits for the largest element of A, but not for its factors.
   explicit QR(const Matrix<T>& a);
 
   /// The least-squares solution of A X = B or, if A is wide, the one of least norm. It fails if R's diagonal has a
-  /// zero. Rounding hides most of those, so ask rcond() whether A has full rank.
+  /// zero. Rounding hides most of those, so ask rcond() whether A has full rank. Waits for the largest element of B.
   [[nodiscard]] Matrix<T> solve(const Matrix<T>& b) const;
   /// The pseudo-inverse, for full rank.
   [[nodiscard]] Matrix<T> inverse() const;
@@ -74,6 +75,7 @@ class TILERY_API QR {
  private:
   bool wide_;
   Matrix<T> factors_, tau_;
+  double scale_;  // by which A was multiplied
 };
 
 }  // namespace tilery
