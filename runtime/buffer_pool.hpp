@@ -24,12 +24,11 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
       room_ += std::size_t{1} << power;
     }
     if (!buffer) buffer.reset(new std::byte[std::size_t{1} << power]);
-    return {buffer.release(),
-            [pool = shared_from_this(), power](std::byte* memory) { pool->give_back(memory, power); }};
+    return {buffer.release(), [pool = shared_from_this(), power](std::byte* memory) { pool->recycle(memory, power); }};
   }
 
  private:
-  void give_back(std::byte* memory, std::size_t power) {
+  void recycle(std::byte* memory, std::size_t power) {
     std::unique_ptr<std::byte[]> buffer(memory);
     const std::lock_guard lock(mutex_);
     if (room_ >> power == 0) return;

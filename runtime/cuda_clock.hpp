@@ -41,23 +41,27 @@ class CudaClock {
   } catch (const std::exception&) {
   }
 
-  /// Records those that have ended. That takes time, so it waits for `fewest` to gather.
+  /// Records those that have ended, if at least `fewest` have gathered. Others may add more meanwhile.
   void read(std::size_t fewest) {
-    const std::lock_guard lock(mutex_);
-    if (pending_.size() < std::max<std::size_t>(1, fewest)) return;
+    std::list<Pending> taken;
+    if (const std::lock_guard lock(mutex_); pending_.size() >= fewest) taken.swap(pending_);
+    if (taken.empty()) return;
+    const std::lock_guard reading(origin_mutex_);
     if (!origin_ || trace_clock() - origin_time_ > 1e7) {  // CUDA's differences are in single precision
       origin_ = make_event(cudaEventDefault);
       check(cudaEventRecord(origin_.get(), idle_.get()), "timing for the trace");
       check(cudaEventSynchronize(origin_.get()), "timing for the trace");
       origin_time_ = trace_clock();
     }
-    pending_.remove_if([&](Pending& pending) {
+    taken.remove_if([&](Pending& pending) {
       if (cudaEventQuery(pending.end.get()) != cudaSuccess) return false;
       if (pending.start) pending.event.start = time_of(std::move(pending.start));
       pending.event.end = time_of(std::move(pending.end));
       record(std::move(pending.event));
       return true;
     });
+    const std::lock_guard lock(mutex_);
+    pending_.splice(pending_.begin(), taken);
   }
 
  private:
@@ -69,12 +73,13 @@ class CudaClock {
   double time_of(Event event) {
     float milliseconds = 0;
     cudaEventElapsedTime(&milliseconds, origin_.get(), event.get());
+    const std::lock_guard lock(mutex_);
     insist([&] { spare_.push_back(std::move(event)); });
     return origin_time_ + 1000.0 * milliseconds;
   }
 
   int device_;
-  std::mutex mutex_;
+  std::mutex mutex_, origin_mutex_;
   Stream idle_ = make_stream();
   Event origin_;
   double origin_time_ = 0;

@@ -77,7 +77,7 @@ class CudaGpu final : public Gpu {
   }
 
   void time_task(TraceEvent event, const std::function<void()>& launch) override {
-    constexpr std::size_t batch = 4096;
+    constexpr std::size_t batch = 4096;  // reading holds up launches, so it is left to the end of a call if it can be
     event.device = device_;
     event.index = starpu_worker_get_subworkerid(starpu_worker_get_id());
     Event start = clock_.mark(starpu_cuda_get_local_stream());

@@ -7,8 +7,8 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <deque>
 #include <fstream>
+#include <list>
 #include <map>
 #include <unordered_map>
 
@@ -32,7 +32,7 @@ struct Trace {
   double behind = 0;
   bool handed_over = false;  // another rank writes the file
   Index count = 0;
-  std::deque<TraceEvent> events;
+  std::list<TraceEvent> events;
   std::map<int, double> lane_ends;
   std::string text;  // events that have been written out, each after a comma
   std::unordered_map<Handle, TileHistory> histories;
@@ -92,7 +92,7 @@ void write_event(Trace& all, const TraceEvent& event) {
 }
 
 void write_events(Trace& all) {
-  std::stable_sort(all.events.begin(), all.events.end(), [](const auto& a, const auto& b) { return a.end < b.end; });
+  all.events.sort([](const auto& a, const auto& b) { return a.end < b.end; });
   for (TraceEvent& event : all.events) {
     for (std::vector<Index>* ids : {&event.needs, &event.after}) {
       std::sort(ids->begin(), ids->end());
@@ -145,8 +145,10 @@ TraceEvent copy_event(int device, bool upload, Index bytes, double start) {
 }
 
 void record(TraceEvent&& event) noexcept {
+  std::list<TraceEvent> one;  // made outside the lock, or a fresh page would hold up all copy threads
+  insist([&] { one.push_back(std::move(event)); });
   const auto lock = lock_of(Guarded::trace);
-  if (tracing() && ++trace().count <= most_events) insist([&] { trace().events.push_back(std::move(event)); });
+  if (tracing() && ++trace().count <= most_events) trace().events.splice(trace().events.end(), one);
 }
 
 void TraceSpan::end() noexcept {
