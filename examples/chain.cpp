@@ -10,14 +10,11 @@ int main() try {
   const Index n = 1000;
 
   const Matrix<double> k(n, n);  // owned: it stays on the GPU between calls
-  double* elements = k.data();
-  for (Index j = 0; j < n; ++j) {
-    for (Index i = j; i < n; ++i) elements[i + j * k.ld()] = std::pow(0.5, i - j);
-  }
   std::vector<double> ones(n, 1.0);
   const auto y = Matrix<double>::borrow(ones.data(), n, 1, n);
   const Matrix<double> result(1, 1);
 
+  fill(k, [](Index i, Index j) { return std::pow(0.5, std::abs(i - j)); });
   potrf(Uplo::lower, k);
   trsm(Side::left, Uplo::lower, Op::none, Diag::non_unit, 1, k, y);
   gemm(Op::transpose, Op::none, 1, y, y, 0, result).wait();  // throws if any of the three failed
