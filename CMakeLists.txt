@@ -67,7 +67,7 @@ endif()
 add_library(tilery-objects OBJECT ${sources} ${kernels})
 set_target_properties(tilery-objects PROPERTIES UNITY_BUILD_MODE GROUP POSITION_INDEPENDENT_CODE ON
                                                 CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
-foreach(folder runtime algorithms)
+foreach(folder runtime codelets algorithms)
   set(group ${sources})
   list(FILTER group INCLUDE REGEX "/${folder}/(routines/)?[^/]*$")
   set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${folder})

@@ -75,5 +75,6 @@ void gemm(T alpha, const Block<T>& a, const Block<T>& b, T beta, const Block<T>&
 
 #define INSTANTIATE(T) template decltype(gemm<T>) gemm<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets::blas

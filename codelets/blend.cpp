@@ -63,6 +63,7 @@ void clear_rows(Graph& graph, Index first, Tiles<T> a) {
   template decltype(clear_rows<T>) clear_rows<T>;                              \
   template void blend(Graph&, const Blend<Wide<T>>&, Tiles<T>, Tiles<T>);
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 #define INSTANTIATE_CONVERSIONS(T)                                          \
   template void blend(Graph&, const Blend<T>&, Tiles<T>, Tiles<Narrow<T>>); \

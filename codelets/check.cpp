@@ -34,5 +34,6 @@ void check_pivots(Graph& graph, Tiles<Index> pivots, Index rows) {
 
 #define INSTANTIATE(T) template decltype(check_diagonal<T>) check_diagonal<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

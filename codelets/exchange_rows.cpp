@@ -86,5 +86,6 @@ void exchange_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles
 
 #define INSTANTIATE(T) template decltype(exchange_rows<T>) exchange_rows<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

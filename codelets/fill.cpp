@@ -49,5 +49,6 @@ void fill(Graph& graph, std::function<T(Index, Index)> element, Tiles<T> a) {
   template decltype(fill_random<T>) fill_random<T>; \
   template decltype(fill<T>) fill<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

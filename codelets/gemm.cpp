@@ -97,6 +97,7 @@ void bodies::gemm(CpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   template decltype(scale<T>) scale<T>;                                             \
   template decltype(gemm<T>) gemm<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 template <class Worker>
 static void sample([[maybe_unused]] Worker& on, Index order, double* squares) {

@@ -122,5 +122,6 @@ void bodies::lu_leaf(CpuWorker& on, Block<T> a, Index col, Block<Index> pivots, 
   template Index bodies::lu_leaf_width(CpuWorker&, Block<T>); \
   template void bodies::lu_leaf(CpuWorker&, Block<T>, Index, Block<Index>, Index);
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

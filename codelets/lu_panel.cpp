@@ -47,5 +47,6 @@ void lu_panel(Graph& graph, Tiles<T> a, Tiles<Index> pivots) {
 
 #define INSTANTIATE(T) template decltype(lu_panel<T>) lu_panel<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

@@ -68,5 +68,6 @@ void potrf(Graph& graph, Tiles<T> a) {
 
 #define INSTANTIATE(T) template decltype(potrf<T>) potrf<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

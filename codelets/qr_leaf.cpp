@@ -85,5 +85,6 @@ void bodies::qr_leaf(CpuWorker& on, Block<T> a, Index top, Block<T> r, Block<T> 
   template Index bodies::qr_leaf_width(CpuWorker&, Block<T>); \
   template void bodies::qr_leaf(CpuWorker&, Block<T>, Index, Block<T>, Block<T>);
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

@@ -177,5 +177,6 @@ void reflect(Graph& graph, Op op, const BlockReflector<T>& q, Tiles<T> c) {
   template decltype(prepare<T>) prepare<T>;   \
   template decltype(reflect<T>) reflect<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

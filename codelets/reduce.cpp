@@ -80,5 +80,6 @@ void reduce(Graph& graph, const Reduction& how, Tiles<T> a, Tiles<T> b, Tiles<Wi
 
 #define INSTANTIATE(T) template decltype(reduce<T>) reduce<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

@@ -119,5 +119,6 @@ void lauum(Graph& graph, Tiles<T> a) {
   template decltype(trmm<T>) trmm<T>; \
   template decltype(lauum<T>) lauum<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

@@ -42,5 +42,6 @@ void swap_rows(Graph& graph, Direction direction, Tiles<Index> pivots, Tiles<T> 
   template void bodies::swap_rows(CpuWorker&, Direction, Block<Index>, Block<T>, Index); \
   template decltype(swap_rows<T>) swap_rows<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

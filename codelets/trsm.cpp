@@ -10,7 +10,7 @@ namespace {
 using runtime::all;
 using runtime::Block;
 
-constexpr Index largest_leaf = 32;
+constexpr Index largest_solved_leaf = 32;
 
 // Substitutes for a vector of right-hand sides at a time. B lies together, and is not conjugated.
 template <class T>
@@ -24,7 +24,7 @@ TILERY_VECTORIZED void substitute(Triangle triangle, T alpha, const Block<T>& a,
   for (Index col = 0; col < b.cols; col += lanes<T>) {
     const Index count = std::min(lanes<T>, b.cols - col);
     T* const sides = &b(start, col);
-    Lanes<T> x[largest_leaf];
+    Lanes<T> x[largest_solved_leaf];
     for (Index i = 0; i < n; ++i) {
       x[i] = gather(sides + i * sign * b.down(), b.across(), count);
       if (alpha != T{1}) x[i] = x[i] * alpha;
@@ -48,7 +48,7 @@ void bodies::trsm(CpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
       trsm(alone, triangle, alpha, a, b.block(0, col, b.rows, width));
     });
   }
-  if (a.rows > largest_leaf) return trsm_by_halves(on, triangle, alpha, a, b, largest_leaf / 2);
+  if (a.rows > largest_solved_leaf) return trsm_by_halves(on, triangle, alpha, a, b, largest_leaf / 2);
   for_each_piece(b, b, [&](Index /*row*/, Index col, Index height, Index width) {
     substitute(triangle, alpha, a, b.block(0, col, height, width));
   });
@@ -75,5 +75,6 @@ void trsm(Graph& graph, Side side, Triangle triangle, T alpha, Tiles<T> a, Tiles
   template void bodies::trsm(CpuWorker&, Triangle, T, Block<T>, Block<T>); \
   template decltype(trsm<T>) trsm<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets

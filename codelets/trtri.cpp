@@ -39,5 +39,6 @@ void trtri(Graph& graph, Diag diag, Tiles<T> a) {
 
 #define INSTANTIATE(T) template decltype(trtri<T>) trtri<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace tilery::codelets
