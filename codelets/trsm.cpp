@@ -48,7 +48,7 @@ void bodies::trsm(CpuWorker& on, Triangle triangle, T alpha, Block<T> a, Block<T
       trsm(alone, triangle, alpha, a, b.block(0, col, b.rows, width));
     });
   }
-  if (a.rows > largest_solved_leaf) return trsm_by_halves(on, triangle, alpha, a, b, largest_leaf / 2);
+  if (a.rows > largest_solved_leaf) return trsm_by_halves(on, triangle, alpha, a, b, largest_solved_leaf / 2);
   for_each_piece(b, b, [&](Index /*row*/, Index col, Index height, Index width) {
     substitute(triangle, alpha, a, b.block(0, col, height, width));
   });
