@@ -55,6 +55,7 @@ double reciprocal_condition(Graph& graph, Norm which, Index n, double norm_of_a,
 template <class T>
 double reciprocal_condition(Graph& graph, Norm which, Triangle triangle, Tiles<T> a) {
   const double norm_of_a = matrix_norm(graph, which, Structure<T>::triangular(triangle, a));
+  if (std::isnan(norm_of_a)) return 0;  // as in LAPACK
   return reciprocal_condition<T>(graph, which, a.height(), norm_of_a, [&](Op op, Tiles<T> x) {
     triangular_solve(graph, apply(op, triangle), T{1}, apply(op, a), x);
   });

@@ -101,7 +101,7 @@ void least_squares(Graph& graph, Op op, Tiles<T> a, const Reflectors<T>& q, Tile
     apply_q(graph, Op::none, q, b);
   }
   rescale(graph, scales.a, op == Op::none ? shorter : b);
-  rescale(graph, 1 / scales.b, b);
+  rescale(graph, 1 / scales.b, scales.b == 0 && op == Op::none ? shorter : b);
 }
 
 }  // namespace tilery::algorithms

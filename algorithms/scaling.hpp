@@ -10,21 +10,23 @@ inline constexpr double least_safe = std::numeric_limits<RealOf<T>>::min() / std
 template <class T>
 inline constexpr double most_safe = 1 / least_safe<T>;
 
-/// The factor for a matrix with this largest element; 1 if it needs none.
-template <class T>
-double scale_into_range(double largest) {
-  if (largest > 0 && largest < least_safe<T>) return std::ldexp(least_safe<T>, -std::ilogb(largest));
-  const double bounded = std::min<double>(largest, std::numeric_limits<RealOf<T>>::max());
-  return largest > most_safe<T> ? std::ldexp(most_safe<T> / 2, -std::ilogb(bounded)) : 1;
-}
-
+/// The factor that A needs, or 1. As in LAPACK, an infinity makes it 0.
 template <class T>
 double scale_into_range(Graph& graph, Tiles<T> a) {
-  return scale_into_range<T>(matrix_norm(graph, Norm::max, Structure<T>::general(a)));
+  const auto whole = Structure<T>::general(a);
+  double largest = matrix_norm(graph, Norm::max, whole);
+  if (std::isinf(largest)) {  // or only the magnitude of a complex number has overflowed
+    const Reduction small_squares{.kind = Reduction::squares, .scale = 0x1p-600};
+    if (std::isinf(reduce_twice(graph, whole, false, small_squares, {Reduction::values}))) return 0;
+    largest = std::numeric_limits<double>::max();
+  }
+  if (largest > 0 && largest < least_safe<T>) return std::ldexp(least_safe<T>, -std::ilogb(largest));
+  return largest > most_safe<T> ? std::ldexp(most_safe<T> / 2, -std::ilogb(largest)) : 1;
 }
 
 template <class T>
 void rescale(Graph& graph, double factor, Tiles<T> a, Band band = {}) {
+  if (factor == 0) return codelets::blend(graph, adding(Wide<T>{1}, Wide<T>{-1}, band), a, a);  // infinities give NaN
   if (factor != 1) codelets::blend(graph, adding(Wide<T>{0}, Wide<T>{factor}, band), a);
 }
 
@@ -44,7 +46,7 @@ class ScalingByBands {
     const double largest = largest_in(graph, band);
     if (largest <= most_safe<T> && (band.first > 0 || largest >= least_safe<T>)) return;
     settled_ = true;
-    factor_ = scale_into_range<T>(largest_in(graph, from(band.first)));
+    factor_ = scale_into_range(graph, a_(all, from(band.first)));
     rescale(graph, factor_, a_(all, before(band.first)), codelets::upper_band);
     rescale(graph, factor_, a_(all, from(band.first)));
   }

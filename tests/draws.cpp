@@ -31,7 +31,11 @@ std::vector<Values> Draws::operands(const Call& call, Index m, Index n, Index k)
   if (call.is_one_of({"syrk", "herk"})) return {before(call.op, n, k), uniform(n, n)};
   if (call.is_one_of({"syr2k", "her2k"})) return {before(call.op, n, k), before(call.op, n, k), uniform(n, n)};
   if (call.is_one_of({"trmm", "trsm"})) return {dominant(order, order), uniform(m, n)};
-  if (call.is_one_of({"trtri", "lauum", "potrf", "potri", "lanhe"})) return {definite(n)};
+  if (call.is_one_of({"trtrs", "potrs", "posv"})) return {definite(m), uniform(m, n)};
+  if (call.routine == "posv_mixed") return {definite(m), uniform(m, n), Values(m, n)};
+  if (call.routine == "gesv") return {shuffled(m, m), Values(m, 1), uniform(m, n)};
+  if (call.routine == "gels") return {dominant(m, n), uniform(std::max(m, n), k)};
+  if (call.is_one_of({"trtri", "lauum", "potrf", "potri", "lanhe", "gecon", "pocon", "trcon"})) return {definite(n)};
   if (call.is_one_of({"lange", "lantr", "fill_random"})) return {uniform(m, n)};
   if (call.is_one_of({"add", "dot"})) return {before(call.routine == "add" ? call.op : Op::none, m, n), uniform(m, n)};
   if (call.routine == "getrf") return {shuffled(m, n), Values(std::min(m, n), 1)};

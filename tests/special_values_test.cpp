@@ -39,8 +39,16 @@ void expect_the_same_norm(const Planted& test) {
   }
 }
 
+// LAPACK's careful solver gives 0, NaN or a number, by where the special value stands. An infinite pivot spoils no
+// solve.
+void expect_the_same_condition(const Planted& test) {
+  const bool infinite_pivot =
+      test.row == test.col && std::isinf(test.twin.wanted(test.views[0])(test.row, test.col).real());
+  if (test.outcome.submitted.value != 0.0 && !infinite_pivot) expect_the_same_norm(test);
+}
+
 // After a failure the factor is undefined.
-void expect_the_same_cholesky(const Planted& test) {
+void expect_the_same_unless_it_fails(const Planted& test) {
   if (test.outcome.wanted.info == 0) expect_the_same_spread(test);
 }
 
@@ -69,6 +77,12 @@ void expect_no_wrong_q(const Planted& test) {
   test.expect_no_wrong_number(0, [](Index, Index) { return false; });
 }
 
+// The factors have their own tests.
+void expect_the_same_solution(const Planted& test) {
+  if (test.outcome.wanted.info != 0) return;
+  test.expect_no_wrong_number(test.views.size() - 1, [](Index, Index) { return true; });
+}
+
 struct Subject {
   const char* routine;
   void (*expect)(const Planted&) = expect_the_same_spread;
@@ -80,7 +94,8 @@ void plant_in_each_operand(const Subject& subject, char type, const Arrangement&
     Planted test{draws.call(subject.routine, type), operand};
     const Index m = n + 2 - draws.below(5);
     std::vector<Values> operands = draws.operands(test.call, m, n, n - 3);
-    if (operand == operands.size() || test.call.type_of(operand) == 'l') return;
+    if (operand == operands.size()) return;
+    if (test.call.type_of(operand) == 'l') continue;
     Values& values = operands[operand];
     test.col = draws.one_of(std::array{Index{0}, values.cols - 1, draws.below(values.cols), draws.below(values.cols)});
     test.row = draws.one_of(std::array{Index{0}, values.rows - 1, draws.below(values.rows), test.col, test.col + 1}) %
@@ -94,6 +109,11 @@ void plant_in_each_operand(const Subject& subject, char type, const Arrangement&
     test.outcome = test.twin.run(test.call, test.views);
     SCOPED_TRACE(std::to_string(special) + " in operand, row, column " + label(operand, test.row, test.col) + "of " +
                  test.twin.log());
+    // gels scales the rest of A to zeros, whose products with the first reflector LAPACK skips.
+    if (test.call.routine == "gels" && std::isinf(special) && test.outcome.wanted.info == 2) {
+      EXPECT_TRUE(test.outcome.submitted.result.info() == 2 || !is_finite(test.twin.got(test.views[1])(0, 0)));
+      continue;
+    }
     EXPECT_EQ(test.outcome.submitted.result.info(), test.outcome.wanted.info);
     subject.expect(test);
   }
@@ -113,7 +133,16 @@ void plant_in_each_routine(char type, const Arrangement& on, Draws& draws) {
                                       {"lauum"},
                                       {"potri"},
                                       {"getri"},
-                                      {"potrf", expect_the_same_cholesky},
+                                      {"trtrs"},
+                                      {"potrs"},
+                                      {"getrs"},
+                                      {"potrf", expect_the_same_unless_it_fails},
+                                      {"posv", expect_the_same_unless_it_fails},
+                                      {"gesv", expect_the_same_solution},
+                                      {"gels", expect_the_same_solution},
+                                      {"gecon", expect_the_same_condition},
+                                      {"pocon", expect_the_same_condition},
+                                      {"trcon", expect_the_same_condition},
                                       {"getrf", expect_the_same_lu},
                                       {"geqrf", expect_the_same_qr},
                                       {"unmqr"},

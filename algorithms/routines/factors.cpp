@@ -21,6 +21,16 @@ Matrix<T> staged(const char* routine, Kind kind, Op op, const Matrix<T>& a) {
   return result;
 }
 
+// Gives the factor by which it has multiplied A.
+template <Scalar T>
+double bring_into_range(const Matrix<T>& a) {
+  Graph graph("QR", elementwise(a), {in_out(a)});
+  const double factor = scale_into_range(graph, graph.tiles(a));
+  rescale(graph, factor, graph.tiles(a));
+  graph.finish();
+  return factor;
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -97,8 +107,7 @@ QR<T>::QR(const Matrix<T>& a)
     : wide_(a.rows() < a.cols()),
       factors_(staged("QR", Kind::qr, wide_ ? Op::adjoint : Op::none, a)),
       tau_(factors_.cols(), 1),
-      scale_(scale_into_range<Number<T>>(norm(Norm::max, factors_))) {
-  if (scale_ != 1) scale(static_cast<Real<T>>(scale_), factors_);
+      scale_(bring_into_range(factors_)) {
   geqrf(factors_, tau_);
 }
 
