@@ -32,7 +32,7 @@ target_link_options(tilery-fault-tests PRIVATE LINKER:--wrap=calloc,--wrap=starp
 if(TILERY_CUDA)
   target_sources(tilery-fault-tests PRIVATE faults/cuda_injection.cu)
   foreach(function cudaMalloc cudaMallocHost cudaMallocFromPoolAsync cudaLaunchKernelExC cudaMemcpyAsync
-                   cudaMemcpy2DAsync dlsym)
+                   cudaMemcpy2DAsync cudaMemsetAsync dlsym)
     target_link_options(tilery-fault-tests PRIVATE LINKER:--wrap=${function})
   endforeach()
 endif()

@@ -163,6 +163,15 @@ class ExamplesWithGpu : public Examples {
   void SetUp() override { need_gpu(); }
 };
 
+// With these variables the driver takes neither our machine code nor our PTX.
+TEST_F(ExamplesWithGpu, BuildWithoutCodeForTheCardSaysSo) {
+  const std::string solve = "CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1 tilery solve --random 1000";
+  const Run forced = run("TILERY_DEVICES=gpu " + solve);
+  EXPECT_EQ(forced.code, 3);
+  EXPECT_THAT(forced.err, HasSubstr("this build has no code for the card"));
+  EXPECT_THAT(run(solve).out, HasSubstr(" 0 gpu"));
+}
+
 TEST_F(ExamplesWithGpu, Alone) { run_all("TILERY_DEVICES=gpu"); }
 
 }  // namespace

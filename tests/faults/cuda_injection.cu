@@ -53,6 +53,8 @@ WRAP(cudaMallocFromPoolAsync, strikes(Fault::device_memory), cudaErrorMemoryAllo
      (void** to, size_t bytes, cudaMemPool_t pool, cudaStream_t on), to, bytes, pool, on)
 WRAP(cudaLaunchKernelExC, launch_fails(config->stream), cudaErrorLaunchOutOfResources,
      (const cudaLaunchConfig_t* config, const void* kernel, void** arguments), config, kernel, arguments)
+WRAP(cudaMemsetAsync, strikes(Fault::copy), cudaErrorInvalidValue, (void* to, int value, size_t bytes, cudaStream_t on),
+     to, value, bytes, on)
 WRAP(cudaMemcpyAsync, strikes(Fault::copy), cudaErrorInvalidValue,
      (void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t on), to, from, bytes, kind, on)
 WRAP(cudaMemcpy2DAsync, strikes(Fault::copy), cudaErrorInvalidValue,

@@ -28,27 +28,41 @@ const char* message_of(Index code) {
   return code == 0 ? nullptr : tilery_last_error();
 }
 
-// Owned and overlapping matrices, without waits.
-const char* chain(Index n, double* a_data, double* b_data, Index ld) try {
+const char* const some_call_failed = "the outputs may have changed";
+
+// A workload of the C++ API. Its earlier calls may have changed something, whichever fails.
+template <void (*RUN)(Index n, const Matrix<double>& a, const Matrix<double>& b)>
+const char* with_matrices(Index n, double* a_data, double* b_data, Index ld) try {
   const auto a = Matrix<double>::borrow(a_data, n, n, ld), b = Matrix<double>::borrow(b_data, n, n, ld);
+  RUN(n, a, b);
+  a.wait();
+  b.wait();
+  return nullptr;
+} catch (const MachineError&) {
+  return some_call_failed;
+} catch (const std::bad_alloc&) {
+  return some_call_failed;
+}
+
+// Owned and overlapping matrices, without waits.
+void chain(Index n, const Matrix<double>& a, const Matrix<double>& b) {
   const Matrix<double> square(n, n);
   gemm(Op::none, Op::none, 1, a, a, 0, square);
   const auto corner = square.block(1, 1, n - 1, n - 1);
   potrf(Uplo::upper, corner);
   potrs(Uplo::upper, corner, b.block(0, 0, n - 1, 2));
   transpose(square, a);
-  a.wait();
-  b.wait();
-  return nullptr;
-} catch (const MachineError&) {
-  return "the outputs may have changed";
-} catch (const std::bad_alloc&) {
-  return "the outputs may have changed";
+}
+
+void factor_objects(Index n, const Matrix<double>& a, const Matrix<double>& b) {
+  const QR qr{LU<double>(a).inverse()};
+  copy(qr.solve(b.block(0, 0, n, 1)), b.block(0, 0, n, 1));
+  copy(qr.inverse(), a);
 }
 
 std::array<Index, 200> pivots;
 
-const std::array<Workload, 6> workloads{{
+const std::array<Workload, 7> workloads{{
     {"posv", [](Index n, double* a, double* b, Index ld) { return message_of(tilery_dposv('L', n, 2, a, ld, b, ld)); }},
     {"gesv", [](Index n, double* a, double* b,
                 Index ld) { return message_of(tilery_dgesv(n, 2, a, ld, pivots.data(), b, ld)); }},
@@ -63,7 +77,8 @@ const std::array<Workload, 6> workloads{{
        Index iterations = 0;
        return message_of(tilery_dposv_mixed('L', n, 1, a, ld, b, ld, b + ld, ld, &iterations));
      }},
-    {"a chain", chain},
+    {"a chain", with_matrices<chain>},
+    {"factor objects", with_matrices<factor_objects>},
 }};
 
 class Trial {
@@ -92,7 +107,7 @@ class Trial {
     }
     if (message != nullptr) {
       EXPECT_TRUE(struck) << message;
-      if (fault == Fault::launch && workload_.run != chain) {
+      if (fault == Fault::launch && message != some_call_failed) {
         EXPECT_THAT(message, testing::AnyOf(HasSubstr("task "), HasSubstr("cannot be opened: launching")));
       }
       EXPECT_STREQ(run(Fault::none, 0), nullptr) << "from the next call";
@@ -177,7 +192,7 @@ TEST_F(GpuFaults, InCublas) {
 }
 
 TEST_F(GpuFaults, AtStart) {
-  for (const Fault fault : {Fault::pinned_memory, Fault::device_memory, Fault::launch}) {
+  for (const Fault fault : {Fault::pinned_memory, Fault::device_memory, Fault::launch, Fault::copy}) {
     EXPECT_GT(try_each(fault, on_the_gpu[0], 30, {&workloads[0], 1}, true), 1);
   }
 }
