@@ -73,6 +73,20 @@ void gemm(T alpha, const Block<T>& a, const Block<T>& b, T beta, const Block<T>&
   if constexpr (std::is_same_v<T, Complex<double>>) call(cblas_zgemm, cblas_zgemv, &alpha, &beta);
 }
 
+template <class T>
+void add_square(T alpha, const Block<T>& a, const Block<T>& c) {
+  const auto call = [&](auto routine) {
+    routine(c.transposed ? CblasRowMajor : CblasColMajor, CblasLower,
+            a.transposed == c.transposed ? CblasNoTrans : CblasTrans, c.rows, a.cols, alpha, &a(0, 0), a.ld, 1,
+            &c(0, 0), c.ld);
+  };
+  if constexpr (std::is_same_v<T, float>) call(cblas_ssyrk);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dsyrk);
+}
+
+template decltype(add_square<float>) add_square<float>;
+template decltype(add_square<double>) add_square<double>;
+
 #define INSTANTIATE(T) template decltype(gemm<T>) gemm<T>;
 TILERY_FOR_EACH_NUMBER(INSTANTIATE)
 #undef INSTANTIATE

@@ -50,6 +50,26 @@ void share_gemm(CpuWorker& on, Part part, T alpha, const Block<T>& a, const Bloc
   });
 }
 
+// The halves of a triangle pass over A and B again and again, which halves their speed on tiles of a large matrix.
+// So OpenBLAS takes the large real ones of the form A A^T.
+template <class T>
+void lower_gemm(CpuWorker& on, T alpha, const Block<T>& a, const Block<T>& b, T beta, const Block<T>& c) {
+  constexpr Index diagonal_square = 48;
+  if constexpr (!is_complex<T>) {
+    const Index n = c.cols, below = c.rows - n;
+    const bool together = a.table == nullptr && b.table == nullptr && c.table == nullptr;
+    const bool mirrored = a.base == b.base && a.ld == b.ld && a.transposed != b.transposed;
+    if (together && mirrored && n > 2 * diagonal_square && below >= 0) {
+      const auto square = c.block(0, 0, n, n);
+      if (beta != 1) bodies::blend(on, adding(T{0}, beta, lower_band), square);
+      blas::add_square(alpha, transpose(b), square);
+      if (below > 0) blas::gemm(alpha, a.block(n, 0, below, a.cols), b, beta, c.block(n, 0, below, n));
+      return;
+    }
+  }
+  bodies::lower_by_halves(on, alpha, a, b, beta, c, diagonal_square);
+}
+
 }  // namespace
 
 template <class T>
@@ -85,8 +105,7 @@ void bodies::gemm(CpuWorker& on, Part part, T alpha, Block<T> a, Block<T> b, T b
   if (c.conjugated) return gemm(on, part, conjugate(alpha), conj(a), conj(b), conjugate(beta), conj(c));
   if (a.cols == 0) return blend(on, adding(T{0}, beta, part == Part::lower ? lower_band : everywhere), c);
   if (on.shares) return share_gemm(on, part, alpha, a, b, beta, c);
-  constexpr Index diagonal_square = 48;
-  if (part == Part::lower) return lower_by_halves(on, alpha, a, b, beta, c, diagonal_square);
+  if (part == Part::lower) return lower_gemm(on, alpha, a, b, beta, c);
   for_each_product(a, b, c, [&](bool first, const auto& x, const auto& y, const auto& z) {
     blas::gemm(alpha, x, y, first ? beta : T{1}, z);
   });

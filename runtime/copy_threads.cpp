@@ -103,16 +103,19 @@ void CopyThreads::start(const Transfer& transfer, int* pending) {
     chunk.cols = std::min(step, transfer.cols - col);
     insist([&] { overtakes ? queue_.push_front(chunk) : queue_.push_back(chunk); });
   }
+  crowded_ = transfer.crowded;
+  if (crowded_ && !sleepers_.asleep(0)) return;
   sleepers_.wake(std::move(lock));  // waking threads is slow, so the one that launches kernels wakes only one
 }
 
 std::optional<CopyThreads::Chunk> CopyThreads::take(int thread, bool block) {
   Lock lock = lock_eagerly(mutex_);
-  while (block && !stopping_ && queue_.empty()) sleepers_.sleep(lock, thread);
-  if (queue_.empty()) return std::nullopt;
+  const auto has_work = [&] { return !queue_.empty() && (thread == 0 || !crowded_); };
+  while (block && !stopping_ && !has_work()) sleepers_.sleep(lock, thread);
+  if (!has_work()) return std::nullopt;
   const Chunk chunk = queue_.front();
   queue_.pop_front();
-  sleepers_.wake(std::move(lock), std::ssize(queue_));
+  sleepers_.wake(std::move(lock), crowded_ ? 0 : std::ssize(queue_));
   return chunk;
 }
 

@@ -58,6 +58,7 @@ class CopyThreads {
   std::deque<Chunk> queue_;
   std::atomic<Index> unfinished_ = 0;
   bool stopping_ = false;
+  bool crowded_ = false;  // then the first thread works alone: another could lose its core while it holds CUDA's lock
   std::vector<std::thread> threads_;
 };
 

@@ -104,15 +104,16 @@ void bind_worker(int worker, int workers) {
   bind(workers, [&](int share) { return share == worker; });
 }
 
-void bind_driver(int gpus) {
-  bind(gpu_shares(gpus), [&](int share) { return share < gpus || share == gpu_shares(gpus) - 1; });
+void bind_driver(int gpus, bool crowded) {
+  bind(gpu_shares(gpus), [&](int share) { return share < gpus || (!crowded && share == gpu_shares(gpus) - 1); });
 }
 
 void bind_copy_thread(int thread, int gpu, int gpus) {
   bind(gpu_shares(gpus), [&](int share) { return share == (1 + thread) * gpus + gpu; });
 }
 
-bool makes_way_for_gpus(int worker, int workers, int gpus) {
+bool makes_way_for_gpus(int worker, int workers, int gpus, bool for_caller) {
+  if (for_caller && workers >= 8 * gpus && worker == workers - 1) return true;
   const int threads = workers >= 8 * gpus ? 2 * gpus : workers > gpus ? gpus : 0;
   for (int share = 0; share < threads; ++share) {
     if (worker == share * workers / gpu_shares(gpus)) return true;

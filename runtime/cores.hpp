@@ -32,13 +32,14 @@ int cores_in_quota(const std::filesystem::path& root);
 int copy_threads_a_gpu(int gpus);
 
 // These keep the calling thread to its share of the cores: Linux often wakes an unbound thread on a busy core, where it
-// waits for milliseconds. Drivers keep clear of copy threads.
+// waits for milliseconds. Drivers keep clear of copy threads and, when it is `crowded`, of workers.
 void bind_worker(int worker, int workers);
-void bind_driver(int gpus);
+void bind_driver(int gpus, bool crowded);
 void bind_copy_thread(int thread, int gpu, int gpus);
 
 /// Whether a worker must rest while GPUs work. Each driver needs a core, and so does its first copy thread.
-bool makes_way_for_gpus(int worker, int workers, int gpus);
+/// `for_caller` asks for one more.
+bool makes_way_for_gpus(int worker, int workers, int gpus, bool for_caller);
 
 /// A core's rate in double-precision gemm, in flop/s, measured on first use.
 double core_rate();

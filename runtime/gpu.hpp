@@ -21,6 +21,7 @@ struct Transfer {
   const std::byte* from;
   Index to_pitch, from_pitch, width, cols;
   bool upload;
+  bool crowded = false;  // workers have the cores of all copy threads but the first
 };
 
 /// Stands for memory that could not be had, so that the failed calls can end. Nothing reads or writes it.

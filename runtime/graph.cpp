@@ -149,6 +149,8 @@ void Graph::start(const Site& site, const Problem& problem, const Situation& sit
   if (!on_caller_) {
     plan_ = make_plan(site, problem, situation, *settings_, machine->nodes());
     if (!plan_.owners.empty()) device_ = situation.device;
+    if (!plan_.owners.empty() && !plan_.open_nodes.empty() && ranks_ == nullptr)
+      submission_.emplace(machine->scheduler());
   } else {
     plan_.tile = std::max<Index>(1, situation.longest_side);
     if (site.gpus.none()) plan_.reflector_block = 32;  // larger ones take longer to make than they save
@@ -322,6 +324,7 @@ Result Graph::finish() {
   for (Member& member : members()) member.tiling.reset();
   workspaces_.clear();
   guard_.reset();
+  submission_.reset();
   call_->end_submission(std::move(status_), decided_);
   lock_ = {};
   return Result(std::move(call_));

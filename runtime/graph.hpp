@@ -247,6 +247,7 @@ class Graph {
   TraceSpan span_{"call", routine_};
   std::shared_ptr<const Settings> settings_;
   std::unique_lock<ProcessMutex> lock_;
+  std::optional<Scheduler::Submission> submission_;
   std::array<Member, most_operands> members_;
   std::size_t member_count_ = 0;
   bool has_history_ = false;

@@ -37,12 +37,25 @@ Scheduler::Activity::Activity(Scheduler& scheduler, bool with_gpus) : scheduler_
 
 Scheduler::Activity::~Activity() {
   const std::lock_guard lock(scheduler_.mutex_);
-  if (with_gpus_ && --scheduler_.gpu_activities_ == 0) scheduler_.gpu_activity_ended_.notify_all();
+  if (with_gpus_ && --scheduler_.gpu_activities_ == 0) scheduler_.cores_freed_.notify_all();
   if (--scheduler_.activities_ == 0) {
     if (scheduler_.chosen_ != Policy::tilery) starpu_pause();
     scheduler_.activity_ended_.notify_all();
   }
 }
+
+Scheduler::Submission::Submission(Scheduler& scheduler) : scheduler_(scheduler) {
+  const std::lock_guard lock(scheduler_.mutex_);
+  scheduler_.submitting_ = true;
+}
+
+Scheduler::Submission::~Submission() {
+  const std::lock_guard lock(scheduler_.mutex_);
+  scheduler_.submitting_ = false;
+  scheduler_.cores_freed_.notify_all();
+}
+
+bool Scheduler::cores_are_helping() const { return 2 * queues_[host_node].shared_tasks > nodes_[host_node].workers; }
 
 void Scheduler::wait_until_idle() {
   std::unique_lock lock(mutex_);
@@ -99,11 +112,12 @@ void Scheduler::close() {
   if (open_.exchange(false) && chosen_ != Policy::tilery) starpu_resume();
   activity_began_.notify_all();
   gpu_activity_began_.notify_all();
-  gpu_activity_ended_.notify_all();
+  cores_freed_.notify_all();
   for (Queue& queue : queues_) queue.sleepers.wake_all();
 }
 
-void Scheduler::Queue::account(const Task& task, double sign) {
+void Scheduler::Queue::account(const Task& task, int sign) {
+  if (task.fetch_when_ready && task.candidates.size() > 1) shared_tasks += sign;
   backlog += sign * task.seconds;
   if (task.urgency == Urgency::urgent) urgent_backlog += sign * task.seconds;
 }
@@ -165,7 +179,7 @@ void Scheduler::take_turns(Queue& queue, SharedLoop& loop, Lock lock) {
 void Scheduler::settle_in(int worker) const {
   thread_local bool settled = false;
   if (std::exchange(settled, true)) return;
-  if (nodes_[starpu_worker_get_memory_node(worker)].gpu != nullptr) return bind_driver(gpus_);
+  if (nodes_[starpu_worker_get_memory_node(worker)].gpu != nullptr) return bind_driver(gpus_, false);
   bind_worker(starpu_worker_get_devid(worker), static_cast<int>(starpu_cpu_worker_get_count()));
   set_lane(Lane::core, starpu_worker_get_devid(worker));
 }
@@ -191,11 +205,14 @@ Task* Scheduler::pop_on_cpu(const Node& node, int worker) {
   }
   if (!queue.stocked) return nullptr;
 
-  if (gpu_activities_ > 0 && movers_.empty() &&
-      makes_way_for_gpus(starpu_worker_get_devid(worker), node.workers, gpus_)) {
+  const auto rests = [&] {
+    return open_ && gpu_activities_ > 0 && movers_.empty() &&
+           makes_way_for_gpus(starpu_worker_get_devid(worker), node.workers, gpus_, submitting_);
+  };
+  if (rests()) {
     queue.sleepers.wake(std::move(lock));
     Lock resting(mutex_);
-    gpu_activity_ended_.wait(resting, [&] { return !open_ || gpu_activities_ == 0; });
+    cores_freed_.wait(resting, [&] { return !rests(); });
     return nullptr;
   }
   if (!queue.loops.empty()) {
@@ -228,6 +245,10 @@ void Scheduler::steal_for(const Node& node) {
 // One thread serves all the streams of a GPU and its transfers, so it sleeps only when no call is in flight.
 // A stream gets one task at a time: the others fill its gaps, and the choice is made as late as possible.
 Task* Scheduler::pop_on_gpu(const Node& node, int stream) {
+  thread_local bool was_crowded = false;
+  const bool crowded = queues_[host_node].shared_tasks > 0 && !submitting_;
+  if (crowded != std::exchange(was_crowded, crowded)) bind_driver(gpus_, crowded);
+
   Queue& queue = queues_[node.id];
   Lock lock = lock_eagerly(mutex_);
   gpu_activity_began_.wait(lock, [&] { return !open_ || gpu_activities_ > 0; });

@@ -50,6 +50,19 @@ class Scheduler {
     bool with_gpus_;
   };
 
+  /// While a call that CPUs and GPUs share is submitted, one more worker rests. The caller would else take the core
+  /// of a driver or of a copy thread.
+  class Submission {
+   public:
+    explicit Submission(Scheduler& scheduler);
+    Submission(const Submission&) = delete;
+    Submission& operator=(const Submission&) = delete;
+    ~Submission();
+
+   private:
+    Scheduler& scheduler_;
+  };
+
   /// With one of StarPU's own policies, this only pauses the workers between calls.
   explicit Scheduler(Policy chosen) : chosen_(chosen) {}
 
@@ -70,6 +83,8 @@ class Scheduler {
   void share(unsigned node, SharedLoop& loop);
 
   [[nodiscard]] bool cores_have_work() const { return queues_[host_node].stocked; }
+  /// Whether most cores are busy with a call that they share with GPUs.
+  [[nodiscard]] bool cores_are_helping() const;
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
@@ -80,12 +95,13 @@ class Scheduler {
   struct Queue {
     std::set<Task*, Sooner> tasks;
     double backlog = 0, urgent_backlog = 0;  // seconds of work, queued or running
+    std::atomic<int> shared_tasks = 0;       // those of them that might have gone to another node
     std::vector<SharedLoop*> loops;
     std::atomic<bool> stocked = false;  // may be polled without the lock
     Sleepers sleepers;
     std::vector<Task*> running = std::vector<Task*>(Gpu::workers);  // on a GPU, by worker
 
-    void account(const Task& task, double sign);
+    void account(const Task& task, int sign);
     void restock() { stocked = !tasks.empty() || !loops.empty(); }
   };
 
@@ -104,9 +120,9 @@ class Scheduler {
   std::vector<int> movers_;  // the CPU workers that carry out transfers between host memories
   int gpus_ = 0;
   std::mutex mutex_;
-  std::condition_variable activity_began_, activity_ended_, gpu_activity_began_, gpu_activity_ended_;
+  std::condition_variable activity_began_, activity_ended_, gpu_activity_began_, cores_freed_;
   int activities_ = 0, gpu_activities_ = 0;
-  std::atomic<bool> open_ = false;
+  std::atomic<bool> open_ = false, submitting_ = false;
 };
 
 }  // namespace tilery::runtime

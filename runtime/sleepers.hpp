@@ -49,6 +49,8 @@ class Sleepers {
     }
   }
 
+  [[nodiscard]] bool asleep(int rank) const { return asleep_.contains(rank); }
+
   void wake_all() {
     asleep_.clear();
     for (auto& [rank, bed] : beds_) bed.notify_one();

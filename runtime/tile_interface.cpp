@@ -54,7 +54,8 @@ int transfer(void* source, unsigned from_node, void* target, unsigned to_node, v
   Gpu* receiver = Machine::running()->gpu_of_node(to_node);
   const bool upload = receiver != nullptr;
   if ((sender != nullptr) != upload && channel != nullptr && !(upload ? from : to).pinned) {
-    const Transfer request{to.data, from.data, to.pitch, from.pitch, from.width, from.cols, upload};
+    const Transfer request{to.data,    from.data, to.pitch, from.pitch,
+                           from.width, from.cols, upload,   Machine::running()->scheduler().cores_are_helping()};
     if ((upload ? receiver : sender)
             ->stage(request, upload ? to_node : from_node, starpu_interface_pending_copies(channel)))
       return -EAGAIN;

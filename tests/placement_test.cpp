@@ -25,6 +25,16 @@ TEST_F(OnCpus, WorkersShareATallPanel) {
   check_getrf<double>({}, 5001, 450, true);
 }
 
+TEST_F(OnCpus, RankUpdatesOfLargeTiles) {
+  configure({.devices = Devices::cpu, .tile = 130});
+  for (const Uplo uplo : uplos) {
+    for (const Op op : {Op::none, Op::transpose}) {
+      check_syrk<double>({}, uplo, op, 370, 141);
+      check_syrk<float>({}, uplo, op, 370, 141, 1, 0);
+    }
+  }
+}
+
 TEST_F(OnCpus, WorkersHelpTheCaller) {
   configure({.devices = Devices::cpu});
   const Statistics cost = cost_of([] {
