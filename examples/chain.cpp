@@ -13,11 +13,11 @@ int main() try {
   std::vector<double> ones(n, 1.0);
   const auto y = Matrix<double>::borrow(ones.data(), n, 1, n);
   const Matrix<double> result(1, 1);
+  fill(k, [](Index i, Index j) { return std::pow(0.5, std::abs(i - j)); });  // waits for your function
 
-  fill(k, [](Index i, Index j) { return std::pow(0.5, std::abs(i - j)); });
   potrf(Uplo::lower, k);
   trsm(Side::left, Uplo::lower, Op::none, Diag::non_unit, 1, k, y);
-  gemm(Op::transpose, Op::none, 1, y, y, 0, result).wait();  // throws if any of the three failed
+  gemm(Op::transpose, Op::none, 1, y, y, 0, result).wait();  // throws if any of these three failed
 
   std::printf("y'K^-1 y = %f\n", result(0, 0));
 } catch (const tilery::Error& error) {
