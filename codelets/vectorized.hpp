@@ -17,27 +17,43 @@ namespace tilery::codelets {
 template <class T>
 inline constexpr Index lanes = 64 / sizeof(RealOf<T>);
 
+/// Two halves that each fit a register of AVX2. There GCC keeps a wider vector in memory, which is far slower.
 template <class R>
-struct VectorOf {
-  typedef R Type __attribute__((vector_size(64)));  // an alias declaration would drop the attribute
+struct Vector {
+  typedef R Half __attribute__((vector_size(32)));  // an alias declaration would drop the attribute
+  static constexpr Index half = lanes<R> / 2;
+
+  Half halves[2];
+
+  [[nodiscard]] R at(Index index) const { return halves[index / half][index % half]; }
+  void set(Index index, R value) { halves[index / half][index % half] = value; }
+
+  Vector operator+(const Vector& y) const { return {halves[0] + y.halves[0], halves[1] + y.halves[1]}; }
+  Vector operator-(const Vector& y) const { return {halves[0] - y.halves[0], halves[1] - y.halves[1]}; }
+  Vector operator*(R y) const { return {halves[0] * y, halves[1] * y}; }
+  Vector operator/(R y) const { return {halves[0] / y, halves[1] / y}; }
 };
 
 /// Complex lanes keep their real parts together, and their imaginary parts.
 template <class T>
-using Lanes = typename NumberTraits<T>::template With<typename VectorOf<RealOf<T>>::Type>;
+using Lanes = typename NumberTraits<T>::template With<Vector<RealOf<T>>>;
 
 template <class T>
 T lane(const Lanes<T>& x, Index index) {
-  return from_parts<T>(real(x)[index], imag(x)[index]);
+  if constexpr (is_complex<T>) {
+    return {x.re.at(index), x.im.at(index)};
+  } else {
+    return x.at(index);
+  }
 }
 
 template <class T>
 void set_lane(Lanes<T>& x, Index index, T value) {
   if constexpr (is_complex<T>) {
-    x.re[index] = value.re;
-    x.im[index] = value.im;
+    x.re.set(index, value.re);
+    x.im.set(index, value.im);
   } else {
-    x[index] = value;
+    x.set(index, value);
   }
 }
 
